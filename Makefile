@@ -1,0 +1,63 @@
+# make         build/bin/snug-server and build/bin/snug
+# make demo    fragment a private server and watch it heal
+# make test    the test suites; SANITIZE=address,undefined builds and runs them apart
+# make peers   Redis 7.0, Redis 8.8 and Valkey 9.1, under build/peers
+# make bench   snug beside those peers
+# make lint    formatting, static analysis and include directions
+
+VERSION := 0.1.0
+comma := ,
+BUILD ?= build$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
+PEERS := build/peers
+
+CFLAGS ?= -O2 -g $(if $(SANITIZE),,-flto=auto)
+WARNINGS := -Wall -Wextra -Wshadow -Wconversion $(if $(WERROR),-Werror)
+SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
+LANGUAGE = -std=gnu11 -I. -D_GNU_SOURCE -DSNUG_VERSION='"$(VERSION)"' \
+	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I luajit))
+
+SERVER_LIBS := -ljemalloc -lm
+TOOL_LIBS := -lhiredis -lluajit-5.1 -ljansson -lm
+TEST_LIBS := -lcmocka -lhiredis -ljansson
+
+sources = $(sort $(shell find $(1) -name '*.c'))
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+
+DEFRAG := $(call objects,$(call sources,defrag))
+CORE := $(call objects,$(filter-out core/main.c,$(call sources,core)))
+TOOL := $(call objects,$(call sources,doctor tui))
+SUPPORT := $(call objects,$(call sources,tests/support))
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
+SERVER_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/server/*.c tests/interop/*.c))
+
+link = mkdir -p $(@D) && $(CC) $(CFLAGS) $(WARNINGS) $(SANITIZERS) $(LDFLAGS) -pthread -o $@ $^
+
+.PHONY: all packages clean
+.SECONDARY:
+.DELETE_ON_ERROR:
+
+all: $(BUILD)/bin/snug-server $(BUILD)/bin/snug
+
+$(BUILD)/bin/snug-server: $(BUILD)/obj/core/main.o $(CORE) $(DEFRAG)
+	$(link) $(SERVER_LIBS)
+
+$(BUILD)/bin/snug: $(TOOL)
+	$(link) $(TOOL_LIBS)
+
+$(UNIT_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(CORE) $(DEFRAG)
+	$(link) $(SERVER_LIBS) -lcmocka
+
+$(SERVER_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT)
+	$(link) $(TEST_LIBS)
+
+$(BUILD)/obj/%.o: %.c Makefile | packages
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(CPPFLAGS) $(CFLAGS) $(WARNINGS) $(SANITIZERS) -MMD -MP -c -o $@ $<
+
+packages:
+	@true
+
+clean:
+	rm -rf $(filter-out $(PEERS),$(wildcard build/*))
+
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
