@@ -32,7 +32,7 @@ SERVER_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/server/*.c tests/inte
 
 link = mkdir -p $(@D) && $(CC) $(CFLAGS) $(WARNINGS) $(SANITIZERS) $(LDFLAGS) -pthread -o $@ $^
 
-.PHONY: all packages clean
+.PHONY: all test peers lint packages clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -54,8 +54,21 @@ $(BUILD)/obj/%.o: %.c Makefile | packages
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(CPPFLAGS) $(CFLAGS) $(WARNINGS) $(SANITIZERS) -MMD -MP -c -o $@ $<
 
+test: all $(UNIT_TESTS) $(SERVER_TESTS)
+	@.ci/peers redis-7.0 || true
+	@.ci/test $(UNIT_TESTS) $(SERVER_TESTS)
+
+peers: packages
+	@.ci/peers
+
+lint: packages
+	@.ci/lint $(LANGUAGE) $(WARNINGS)
+
+# Only what the goals need. SKIP_PACKAGES=1 installs nothing.
 packages:
-	@true
+	@.ci/packages build $(if $(findstring test,$(MAKECMDGOALS)),test interop) \
+		$(if $(filter peers bench,$(MAKECMDGOALS)),interop) \
+		$(if $(filter lint,$(MAKECMDGOALS)),test lint)
 
 clean:
 	rm -rf $(filter-out $(PEERS),$(wildcard build/*))
