@@ -1,0 +1,20 @@
+/* The server's log, in the line format of Redis's. */
+#pragma once
+
+enum log_level {
+    LOG_DEBUG,
+    LOG_VERBOSE,
+    LOG_NOTICE,
+    LOG_WARNING,
+    LOG_NOTHING,
+};
+
+struct log {
+    enum log_level level;
+    /* Opened for each line, so the file can be rotated at any time. Empty for standard output. */
+    const char *path;
+};
+
+/* Control bytes are escaped, so the arguments may be anyone's text. */
+__attribute__((format(printf, 3, 4))) void log_write(const struct log *log, enum log_level level,
+                                                     const char *format, ...);

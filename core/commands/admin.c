@@ -1,0 +1,81 @@
+/* Stopping the server, and looking inside it. */
+#include "core/commands/call.h"
+#include "core/store/digest.h"
+
+static void shutdown_command(struct call *call)
+{
+    bool save = false;
+    bool no_save = false;
+    bool force = false;
+
+    if (call->argc == 2 && bytes_is(call->argv[1], "abort")) {
+        call_fail(call, "ERR No shutdown in progress.");
+        return;
+    }
+    for (size_t i = 1; i < call->argc; i++) {
+        struct bytes word = call->argv[i];
+
+        if (bytes_is(word, "save") && !no_save) {
+            save = true;
+        } else if (bytes_is(word, "nosave") && !save) {
+            no_save = true;
+        } else if (bytes_is(word, "force")) {
+            force = true;
+        } else if (!bytes_is(word, "now")) {
+            call_fail_syntax(call);
+            return;
+        }
+    }
+    if (save && !force) {
+        call_fail(call, "ERR snug keeps data in memory only, and cannot save it");
+        return;
+    }
+    log_write(&call->server->log, LOG_NOTICE, "Shutdown requested by %s", call->client->address);
+    call->server->stopping = true;
+}
+
+static void reply_digest(struct reply *reply, const struct digest *digest)
+{
+    char text[DIGEST_TEXT_SIZE];
+
+    digest_format(digest, text);
+    reply_status(reply, text);
+}
+
+static void debug_digest(struct call *call)
+{
+    struct digest digest = {0};
+
+    for (int64_t i = 0; i < call->server->config.databases; i++)
+        digest_append_keyspace(&digest, &call->server->spaces[i], i);
+    reply_digest(call->reply, &digest);
+}
+
+static void debug_digest_value(struct call *call)
+{
+    reply_array(call->reply, call->argc - 2);
+    for (size_t i = 2; i < call->argc; i++) {
+        const struct entry *entry = keyspace_find(call->space, call->argv[i]).entry;
+        struct digest digest = {0};
+
+        if (entry)
+            digest_append_value(&digest, entry);
+        reply_digest(call->reply, &digest);
+    }
+}
+
+enum {
+    DEBUG_FLAGS = COMMAND_ADMIN | COMMAND_DEBUG
+};
+
+static const struct command rows[] = {
+    {"shutdown", shutdown_command, -1, COMMAND_ADMIN, NO_KEYS, "[NOSAVE | SAVE] [NOW] [FORCE]",
+     "Stops the server."},
+    {"debug", NULL, -2, DEBUG_FLAGS, NO_KEYS, "", "Aids for testing."},
+    {"debug|digest", debug_digest, 2, DEBUG_FLAGS, NO_KEYS, "", "A fingerprint of all data."},
+    {"debug|digest-value", debug_digest_value, -2, DEBUG_FLAGS, NO_KEYS, "[key ...]",
+     "A fingerprint of each key's value."},
+    HELP_ROW("debug"),
+};
+
+COMMAND_FAMILY(admin_commands, "server", rows);

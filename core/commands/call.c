@@ -1,0 +1,141 @@
+#include "core/commands/call.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+#include "core/base/number.h"
+#include "core/expiry.h"
+
+struct key call_find(struct call *call, struct bytes name)
+{
+    return expiry_find(call->server, call->space, name);
+}
+
+struct key call_look(struct call *call, struct bytes name)
+{
+    struct key key = call_find(call, name);
+
+    if (key.entry)
+        call->server->stats.keyspace_hits++;
+    else
+        call->server->stats.keyspace_misses++;
+    return key;
+}
+
+static bool check_type(struct call *call, const struct key *key, enum value_type type)
+{
+    return !key->entry || value_type(key->entry) == type ||
+           call_fail(call, "WRONGTYPE Operation against a key holding the wrong kind of value");
+}
+
+bool call_write(struct call *call, struct bytes name, enum value_type type, struct key *key)
+{
+    *key = call_find(call, name);
+    return check_type(call, key, type);
+}
+
+bool call_read(struct call *call, struct bytes name, enum value_type type, struct key *key)
+{
+    *key = call_look(call, name);
+    return check_type(call, key, type);
+}
+
+void call_prefetch(const struct call *call, size_t first, size_t step, size_t i)
+{
+    /* The first batch was fetched before the command began. */
+    if (i > first && (i - first) % (step * TABLE_PREFETCH_LIMIT) == 0)
+        table_prefetch(&call->space->table, call->space->store, &call->argv[i],
+                       (call->argc - i) / step, step);
+}
+
+void call_delete(struct call *call, struct key *key)
+{
+    key_delete(key);
+    call_changed(call, key, EVENT_GENERIC, "del");
+}
+
+bool call_integer(struct call *call, struct bytes argument, int64_t *value)
+{
+    return number_parse(argument, value) ||
+           call_fail(call, "ERR value is not an integer or out of range");
+}
+
+bool call_integer_in(struct call *call, struct bytes argument, int64_t min, int64_t max,
+                     const char *error, int64_t *value)
+{
+    if (number_parse(argument, value) && *value >= min && *value <= max)
+        return true;
+    if (error)
+        return call_fail(call, error);
+    if (call_integer(call, argument, value))
+        reply_error(call->reply,
+                    "ERR value is out of range, value must between %" PRId64 " and %" PRId64, min,
+                    max);
+    return false;
+}
+
+bool call_database(struct call *call, struct bytes argument, size_t *database)
+{
+    int64_t number;
+
+    if (!call_integer_in(call, argument, INT32_MIN, INT32_MAX, NULL, &number))
+        return false;
+    if (number < 0 || number >= call->server->config.databases)
+        return call_fail(call, "ERR DB index is out of range");
+    *database = (size_t)number;
+    return true;
+}
+
+bool call_string_fits(struct call *call, uint64_t offset, size_t length)
+{
+    return offset + length <= (uint64_t)call->server->config.proto_max_bulk_len ||
+           call_fail(call, "ERR string exceeds maximum allowed size (proto-max-bulk-len)");
+}
+
+bool call_fail(struct call *call, const char *error)
+{
+    reply_error(call->reply, "%s", error);
+    return false;
+}
+
+bool call_fail_syntax(struct call *call)
+{
+    return call_fail(call, "ERR syntax error");
+}
+
+bool call_fail_arity(struct call *call)
+{
+    reply_error(call->reply, "ERR wrong number of arguments for '%s' command",
+                call->verb->row->name);
+    return false;
+}
+
+bool call_fail_memory(struct call *call)
+{
+    return call_fail(call, "OOM not enough memory for this request");
+}
+
+static void reply_usage(struct reply *reply, struct bytes name, const char *syntax)
+{
+    struct buffer *out = &reply->buffer;
+
+    buffer_append(out, "+", 1);
+    for (size_t i = 0; i < name.len; i++)
+        buffer_printf(out, "%c", toupper(name.data[i]));
+    buffer_printf(out, "%s%s\r\n", *syntax ? " " : "", syntax);
+}
+
+void call_help(struct call *call)
+{
+    const struct verb *container = call->verb->container;
+
+    reply_array(call->reply, 1 + 2 * container->subcommands);
+    reply_usage(call->reply, bytes_of(container->row->name),
+                "<subcommand> [argument ...], with one of:");
+    for (size_t i = 1; i <= container->subcommands; i++) {
+        const struct command *row = container[i].row;
+
+        reply_usage(call->reply, bytes_of(row->name + container->name_len + 1), row->syntax);
+        buffer_printf(&call->reply->buffer, "+    %s\r\n", row->summary);
+    }
+}

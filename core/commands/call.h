@@ -1,0 +1,69 @@
+/* What a running command has to work with.
+ *
+ * A helper that returns bool has replied with an error when it returns false, and the command then
+ * just returns. A command checks all that it can before it changes anything. */
+#pragma once
+
+#include "core/changes.h"
+#include "core/commands/command.h"
+#include "core/server.h"
+
+struct call {
+    struct server *server;
+    struct client *client;
+    struct reply *reply;
+    struct keyspace *space; /* the client's database */
+    struct verb *verb;
+    size_t argc;
+    const struct bytes *argv; /* valid until the command returns */
+};
+
+/* ---- Keys. One that has expired is deleted, and found absent. ---- */
+
+/* `entry` is NULL if the key is absent. Looking counts as a keyspace hit or miss, so a command
+ * looks at what it reads and finds what it writes. */
+struct key call_find(struct call *call, struct bytes name);
+struct key call_look(struct call *call, struct bytes name);
+
+/* The same, but false if the key is present with another type. */
+bool call_write(struct call *call, struct bytes name, enum value_type type, struct key *key);
+bool call_read(struct call *call, struct bytes name, enum value_type type, struct key *key);
+
+/* For a loop over the keys at `argv[first]`, `argv[first + step]` and so on. Called with each
+ * index `i` in turn, it starts fetching a batch of them now and then. */
+void call_prefetch(const struct call *call, size_t first, size_t step, size_t i);
+
+/* Must follow every change to a key. */
+static inline void call_changed(struct call *call, const struct key *key, enum event_class class,
+                                const char *event)
+{
+    changes_announce(call->server, key, class, event);
+}
+
+/* Deletes a key that is present, and announces it. */
+void call_delete(struct call *call, struct key *key);
+
+/* ---- Arguments ---- */
+
+bool call_integer(struct call *call, struct bytes argument, int64_t *value);
+/* `error` replaces the usual messages, unless it is NULL. */
+bool call_integer_in(struct call *call, struct bytes argument, int64_t min, int64_t max,
+                     const char *error, int64_t *value);
+bool call_database(struct call *call, struct bytes argument, size_t *database);
+
+/* Whether a string may grow to `offset + length`. */
+bool call_string_fits(struct call *call, uint64_t offset, size_t length);
+
+/* ---- Errors. All return false. ---- */
+
+bool call_fail(struct call *call, const char *error);
+bool call_fail_syntax(struct call *call);
+bool call_fail_arity(struct call *call);
+/* One large allocation failed. */
+bool call_fail_memory(struct call *call);
+
+/* The HELP subcommand of any container. */
+void call_help(struct call *call);
+// clang-format off
+#define HELP_ROW(container) {container "|help", call_help, 2, 0, NO_KEYS, "", "Lists the subcommands."}
+// clang-format on

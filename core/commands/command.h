@@ -1,0 +1,61 @@
+/* A command is one function and one row in its family's table. Dispatch, prefetching, COMMAND, the
+ * HELP subcommands and the reference in the manual all work from the rows. */
+#pragma once
+
+#include <stdint.h>
+
+#include "core/base/bytes.h"
+
+struct call;
+
+enum command_flag {
+    COMMAND_WRITE = 1 << 0,
+    COMMAND_READONLY = 1 << 1,
+    COMMAND_DENYOOM = 1 << 2, /* may add data, so it is refused above maxmemory */
+    COMMAND_ADMIN = 1 << 3,
+    COMMAND_PUBSUB = 1 << 4,
+    COMMAND_BLOCKING = 1 << 5,
+    COMMAND_FAST = 1 << 6,
+    COMMAND_NO_AUTH = 1 << 7,
+    COMMAND_DEBUG = 1 << 8, /* subject to enable-debug-command */
+};
+
+/* Which arguments are keys: every `step`th from `first` to `last`. A negative `last` counts from
+ * the end. Apart from those, the argument at `counted`, if not 0, says how many keys follow it. */
+struct key_range {
+    int8_t first;
+    int8_t last;
+    int8_t step;
+    int8_t counted;
+};
+
+/* For the `keys` of a row. */
+// clang-format off
+#define KEYS(first, last, step) {first, last, step, 0}
+#define NO_KEYS KEYS(0, 0, 0)
+#define ONE_KEY KEYS(1, 1, 1)
+#define TWO_KEYS KEYS(1, 2, 1)
+#define ALL_KEYS KEYS(1, -1, 1)
+// clang-format on
+
+struct command {
+    const char *name; /* in lower case */
+    void (*run)(struct call *call);
+    int arity; /* arguments with the name; if negative, that many or more */
+    unsigned flags;
+    struct key_range keys;
+    /* The arguments: `name`, `TOKEN`, `[optional]`, `<a | b>`, and `x [x ...]` for repeats. */
+    const char *syntax;
+    const char *summary;
+};
+
+/* A file's commands. A row named "config|get" is a subcommand, and comes after its container's
+ * row, whose `run` may be NULL. */
+struct command_family {
+    const char *group; /* as in COMMAND DOCS */
+    const struct command *rows;
+    size_t count;
+};
+
+#define COMMAND_FAMILY(name, group, rows)                                                          \
+    const struct command_family name = {group, rows, LENGTH_OF(rows)}

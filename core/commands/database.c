@@ -1,0 +1,38 @@
+/* Commands on whole databases. */
+#include "core/commands/call.h"
+
+static void dbsize(struct call *call)
+{
+    reply_count(call->reply, call->space->table.count);
+}
+
+static void flush(struct call *call, struct keyspace *first, int64_t count)
+{
+    if (call->argc > 2 || (call->argc == 2 && !bytes_is(call->argv[1], "sync") &&
+                           !bytes_is(call->argv[1], "async"))) {
+        call_fail_syntax(call);
+        return;
+    }
+    for (int64_t i = 0; i < count; i++)
+        changes_flush(call->server, &first[i]);
+    reply_ok(call->reply);
+}
+
+static void flushdb(struct call *call)
+{
+    flush(call, call->space, 1);
+}
+
+static void flushall(struct call *call)
+{
+    flush(call, call->server->spaces, call->server->config.databases);
+}
+
+static const struct command rows[] = {
+    {"dbsize", dbsize, 1, COMMAND_READONLY | COMMAND_FAST, NO_KEYS, "",
+     "How many keys the database has."},
+    {"flushdb", flushdb, -1, COMMAND_WRITE, NO_KEYS, "[ASYNC | SYNC]", "Empties the database."},
+    {"flushall", flushall, -1, COMMAND_WRITE, NO_KEYS, "[ASYNC | SYNC]", "Empties all databases."},
+};
+
+COMMAND_FAMILY(database_commands, "server", rows);

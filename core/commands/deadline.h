@@ -1,0 +1,27 @@
+/* Deadlines as arguments. */
+#pragma once
+
+#include "core/commands/call.h"
+
+/* How a time is given or wanted. */
+struct time_form {
+    int64_t unit_ms;
+    bool relative;
+};
+
+#define SECONDS_FROM_NOW ((struct time_form){1000, true})
+#define MILLISECONDS_FROM_NOW ((struct time_form){1, true})
+#define UNIX_SECONDS ((struct time_form){1000, false})
+#define UNIX_MILLISECONDS ((struct time_form){1, false})
+
+/* Recognises EX, PX, EXAT and PXAT. */
+bool deadline_option(struct bytes word, struct time_form *form);
+
+/* Turns an argument of at least `least` into Unix milliseconds, or replies with an error. */
+bool deadline_parse(struct call *call, struct bytes argument, struct time_form form, int64_t least,
+                    int64_t *deadline);
+
+/* Gives a key that is present a deadline, or deletes it if that has come, and announces it. */
+void deadline_apply(struct call *call, struct key *key, int64_t deadline);
+/* False if it had none. */
+bool deadline_remove(struct call *call, struct key *key);

@@ -1,0 +1,193 @@
+#include "core/commands/info.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "core/base/escape.h"
+#include "core/commands/call.h"
+
+void info_number(struct buffer *out, const char *name, int64_t value)
+{
+    buffer_printf(out, "%s:%" PRId64 "\r\n", name, value);
+}
+
+void info_count(struct buffer *out, const char *name, uint64_t value)
+{
+    info_number(out, name, (int64_t)value);
+}
+
+void info_decimal(struct buffer *out, const char *name, double value)
+{
+    buffer_printf(out, "%s:%.2f\r\n", name, value);
+}
+
+void info_text(struct buffer *out, const char *name, const char *value)
+{
+    char shown[PATH_MAX];
+
+    escape_controls(bytes_of(value), shown, sizeof shown);
+    buffer_printf(out, "%s:%s\r\n", name, shown);
+}
+
+static void info_server(struct buffer *out, struct server *server)
+{
+    int64_t uptime = (server->now - server->started) / SECOND;
+    char executable[PATH_MAX];
+    struct utsname system;
+
+    uname(&system);
+    info_text(out, "redis_version", REDIS_VERSION);
+    info_text(out, "server_name", "snug");
+    info_text(out, "snug_version", SNUG_VERSION);
+    info_text(out, "redis_mode", "standalone");
+    buffer_printf(out, "os:%s %s %s\r\n", system.sysname, system.release, system.machine);
+    info_count(out, "arch_bits", CHAR_BIT * sizeof(void *));
+    info_text(out, "multiplexing_api", "epoll");
+    info_number(out, "process_id", getpid());
+    info_text(out, "run_id", server->run_id);
+    info_number(out, "tcp_port", server->config.port);
+    info_number(out, "server_time_usec", clock_ns(CLOCK_REALTIME) / MICROSECOND);
+    info_number(out, "uptime_in_seconds", uptime);
+    info_number(out, "uptime_in_days", uptime / 86400);
+    info_number(out, "hz", server->config.hz);
+    info_number(out, "configured_hz", server->config.hz);
+    info_text(out, "executable", realpath("/proc/self/exe", executable) ? executable : "");
+    info_text(out, "config_file", server->config_file);
+}
+
+static void info_clients(struct buffer *out, struct server *server)
+{
+    info_count(out, "connected_clients", server->clients.count);
+    info_number(out, "maxclients", server->config.maxclients);
+}
+
+static void info_persistence(struct buffer *out, struct server *server)
+{
+    info_number(out, "loading", 0);
+    info_count(out, "rdb_changes_since_last_save", server->changes);
+    info_number(out, "rdb_bgsave_in_progress", 0);
+    info_number(out, "aof_enabled", 0);
+    info_number(out, "aof_rewrite_in_progress", 0);
+}
+
+static void info_stats(struct buffer *out, struct server *server)
+{
+    const struct stats *stats = &server->stats;
+
+    info_count(out, "total_connections_received", stats->connections);
+    info_count(out, "total_commands_processed", stats->commands);
+    info_count(out, "instantaneous_ops_per_sec", (uint64_t)rate_per_second(&stats->command_rate));
+    info_count(out, "total_net_input_bytes", stats->bytes_in);
+    info_count(out, "total_net_output_bytes", stats->bytes_out);
+    info_decimal(out, "instantaneous_input_kbps", rate_per_second(&stats->input_rate) / 1024);
+    info_decimal(out, "instantaneous_output_kbps", rate_per_second(&stats->output_rate) / 1024);
+    info_count(out, "rejected_connections", stats->rejected_connections);
+    info_count(out, "expired_keys", stats->expired_keys);
+    info_count(out, "evicted_keys", 0);
+    info_count(out, "keyspace_hits", stats->keyspace_hits);
+    info_count(out, "keyspace_misses", stats->keyspace_misses);
+    info_defrag_stats(out, server);
+    info_count(out, "total_error_replies", stats->error_replies);
+    info_count(out, "total_reads_processed", stats->reads);
+    info_count(out, "total_writes_processed", stats->writes);
+    info_count(out, "client_query_buffer_limit_disconnections", stats->query_limit_disconnections);
+}
+
+static void info_replication(struct buffer *out, struct server *server)
+{
+    (void)server;
+    info_text(out, "role", "master");
+    info_number(out, "connected_slaves", 0);
+}
+
+static void write_cpu(struct buffer *out, const char *suffix, int who)
+{
+    struct rusage usage;
+
+    getrusage(who, &usage);
+    buffer_printf(out, "used_cpu_sys%s:%ld.%06ld\r\n", suffix, usage.ru_stime.tv_sec,
+                  usage.ru_stime.tv_usec);
+    buffer_printf(out, "used_cpu_user%s:%ld.%06ld\r\n", suffix, usage.ru_utime.tv_sec,
+                  usage.ru_utime.tv_usec);
+}
+
+static void info_cpu(struct buffer *out, struct server *server)
+{
+    (void)server;
+    write_cpu(out, "", RUSAGE_SELF);
+    write_cpu(out, "_children", RUSAGE_CHILDREN);
+    write_cpu(out, "_main_thread", RUSAGE_THREAD);
+}
+
+static void info_cluster(struct buffer *out, struct server *server)
+{
+    (void)server;
+    info_number(out, "cluster_enabled", 0);
+}
+
+static int64_t mean_ttl(const struct keyspace *space, int64_t now_ms)
+{
+    int64_t mean = space->deadlines ? (int64_t)(space->deadline_sum / space->deadlines) : 0;
+
+    return mean > now_ms ? mean - now_ms : 0;
+}
+
+static void info_keyspace(struct buffer *out, struct server *server)
+{
+    for (int64_t i = 0; i < server->config.databases; i++) {
+        const struct keyspace *space = &server->spaces[i];
+
+        if (space->table.count)
+            buffer_printf(out, "db%" PRId64 ":keys=%zu,expires=%zu,avg_ttl=%" PRId64 "\r\n", i,
+                          space->table.count, space->deadlines, mean_ttl(space, server->now_ms));
+    }
+}
+
+static const struct section {
+    const char *title;
+    void (*write)(struct buffer *out, struct server *server);
+    bool by_default;
+} sections[] = {
+    {"Server", info_server, true},           {"Clients", info_clients, true},
+    {"Memory", info_memory, true},           {"Defrag", info_defrag, true},
+    {"Persistence", info_persistence, true}, {"Stats", info_stats, true},
+    {"Replication", info_replication, true}, {"CPU", info_cpu, true},
+    {"Cluster", info_cluster, true},         {"Keyspace", info_keyspace, true},
+};
+
+static bool is_asked_for(const struct call *call, const struct section *section)
+{
+    for (size_t i = 1; i < call->argc; i++) {
+        struct bytes word = call->argv[i];
+
+        if (bytes_is(word, section->title) || bytes_is(word, "all") ||
+            bytes_is(word, "everything") || (section->by_default && bytes_is(word, "default")))
+            return true;
+    }
+    return call->argc == 1 && section->by_default;
+}
+
+static void info(struct call *call)
+{
+    struct reply *reply = call->reply;
+    size_t mark = reply_mark(reply);
+
+    for (size_t i = 0; i < LENGTH_OF(sections); i++) {
+        if (!is_asked_for(call, &sections[i]))
+            continue;
+        buffer_printf(&reply->buffer, "%s# %s\r\n", reply_mark(reply) > mark ? "\r\n" : "",
+                      sections[i].title);
+        sections[i].write(&reply->buffer, call->server);
+    }
+    reply_verbatim_from(reply, mark);
+}
+
+static const struct command rows[] = {
+    {"info", info, -1, 0, NO_KEYS, "[section ...]", "Facts and figures about the server."},
+};
+
+COMMAND_FAMILY(info_commands, "server", rows);

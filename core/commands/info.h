@@ -1,0 +1,17 @@
+/* The sections of INFO. Each writes one line for each of its fields. */
+#pragma once
+
+#include "core/server.h"
+
+/* The version of Redis whose commands snug has. Clients choose their features by it. */
+#define REDIS_VERSION "7.2.4"
+
+void info_number(struct buffer *out, const char *name, int64_t value);
+void info_count(struct buffer *out, const char *name, uint64_t value);
+void info_decimal(struct buffer *out, const char *name, double value);
+void info_text(struct buffer *out, const char *name, const char *value);
+
+void info_memory(struct buffer *out, struct server *server);
+void info_defrag(struct buffer *out, struct server *server);
+/* The part of "stats" that is about defragmentation. */
+void info_defrag_stats(struct buffer *out, const struct server *server);

@@ -1,0 +1,136 @@
+/* What INFO says about memory and its defragmentation. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "core/commands/info.h"
+#include "core/config/option.h"
+#include "defrag/usage.h"
+
+static size_t resident_bytes(void)
+{
+    FILE *file = fopen("/proc/self/statm", "re");
+    char line[128];
+
+    if (!file)
+        return 0;
+
+    const char *second = fgets(line, sizeof line, file) ? strchr(line, ' ') : NULL;
+    fclose(file);
+    return second ? strtoul(second, NULL, 10) * (size_t)getpagesize() : 0;
+}
+
+/* A size, and the same again for people. */
+static void info_size(struct buffer *out, const char *name, size_t bytes)
+{
+    const char *unit = "BKMGTPE";
+    double scaled = (double)bytes;
+
+    for (; scaled >= 1024; unit++)
+        scaled /= 1024;
+    info_count(out, name, bytes);
+    buffer_printf(out, "%s_human:%.*f%c\r\n", name, bytes < 1024 ? 0 : 2, scaled, *unit);
+}
+
+static void info_percent(struct buffer *out, const char *name, size_t part, size_t whole)
+{
+    buffer_printf(out, "%s:%.2f%%\r\n", name, whole ? 100.0 * (double)part / (double)whole : 0.0);
+}
+
+/* By how much one layer of memory exceeds the one inside it. */
+static void info_excess(struct buffer *out, const char *name, size_t outer, size_t inner)
+{
+    buffer_printf(out, "%s_ratio:%.2f\r\n", name, inner ? (double)outer / (double)inner : 0.0);
+    buffer_printf(out, "%s_bytes:%zd\r\n", name, (ssize_t)(outer - inner));
+}
+
+static size_t dataset_bytes(const struct server *server)
+{
+    size_t bytes = server->heap->movable_bytes;
+
+    for (int64_t i = 0; i < server->config.databases; i++)
+        bytes -= server->spaces[i].table.bytes;
+    return bytes;
+}
+
+void info_memory(struct buffer *out, struct server *server)
+{
+    struct heap_usage allocator = heap_usage(server->heap);
+    size_t used = heap_used(server->heap);
+    size_t peak = server_note_peak(server);
+    size_t dataset = dataset_bytes(server);
+    size_t resident = resident_bytes();
+
+    info_size(out, "used_memory", used);
+    info_size(out, "used_memory_rss", resident);
+    info_size(out, "used_memory_peak", peak);
+    info_percent(out, "used_memory_peak_perc", used, peak);
+    info_count(out, "used_memory_overhead", used - dataset);
+    info_count(out, "used_memory_startup", server->startup_memory);
+    info_count(out, "used_memory_dataset", dataset);
+    info_percent(out, "used_memory_dataset_perc", dataset, used - server->startup_memory);
+    info_count(out, "allocator_allocated", allocator.allocated);
+    info_count(out, "allocator_active", allocator.active);
+    info_count(out, "allocator_resident", allocator.resident);
+    info_count(out, "allocator_muzzy", allocator.muzzy);
+    info_count(out, "allocator_metadata", allocator.metadata);
+    info_size(out, "total_system_memory", (size_t)(sysconf(_SC_PHYS_PAGES) * getpagesize()));
+    info_size(out, "used_memory_lua", 0);
+    info_count(out, "used_memory_vm_eval", 0);
+    info_count(out, "used_memory_scripts_eval", 0);
+    info_count(out, "used_memory_vm_functions", 0);
+    info_size(out, "used_memory_vm_total", 0);
+    info_count(out, "used_memory_functions", 0);
+    info_size(out, "used_memory_scripts", 0);
+    info_size(out, "maxmemory", (size_t)server->config.maxmemory);
+    info_text(out, "maxmemory_policy",
+              option_find(bytes_of("maxmemory-policy"))->choices[server->config.maxmemory_policy]);
+    info_excess(out, "allocator_frag", allocator.active, allocator.allocated);
+    info_excess(out, "allocator_rss", allocator.resident, allocator.active);
+    info_excess(out, "rss_overhead", resident, allocator.resident);
+    info_excess(out, "mem_fragmentation", resident, used);
+    info_count(out, "mem_not_counted_for_evict", used - server_data_memory(server));
+    info_count(out, "mem_clients_normal", clients_buffer_bytes(&server->clients));
+    buffer_printf(out, "mem_allocator:jemalloc-%d.%d.%d\r\n", JEMALLOC_VERSION_MAJOR,
+                  JEMALLOC_VERSION_MINOR, JEMALLOC_VERSION_BUGFIX);
+    info_count(out, "active_defrag_running", defrag_effort(&server->defrag));
+    info_count(out, "lazyfree_pending_objects", 0);
+}
+
+void info_defrag(struct buffer *out, struct server *server)
+{
+    const struct defrag_stats *stats = &server->defrag.stats;
+    const struct pass *pass = &server->defrag.pass;
+
+    info_text(out, "defrag_phase", pass_phase_name(pass));
+    info_count(out, "defrag_progress_perc", pass_progress_percent(pass));
+    info_count(out, "defrag_reclaimable_bytes", heap_reclaimable(server->heap));
+    info_count(out, "defrag_planned_bytes", pass->planned_bytes);
+    info_count(out, "defrag_reclaimed_bytes", pass_reclaimed(pass));
+    info_count(out, "defrag_total_reclaimed_bytes", stats->reclaimed_bytes);
+    info_count(out, "defrag_overhead_bytes", pass->overhead_bytes);
+    info_count(out, "defrag_passes", stats->passes);
+    info_count(out, "defrag_slices", stats->slices);
+    info_count(out, "defrag_slices_overrun", stats->overruns);
+    info_number(out, "defrag_longest_slice_us", stats->longest_slice_ns / MICROSECOND);
+    info_number(out, "defrag_cpu_us", stats->cpu_ns / MICROSECOND);
+    info_text(out, "defrag_last_stop", pass_stop_name(stats->last_stop));
+}
+
+void info_defrag_stats(struct buffer *out, const struct server *server)
+{
+    const struct defrag *engine = &server->defrag;
+    const struct mover *mover = &engine->pass.mover;
+    const struct walk *walk = &server->walk;
+    uint64_t keys_seen = mover->pointers - walk->inner_pointers;
+    uint64_t keys_moved = mover->moves - walk->inner_moves + walk->values_moved;
+
+    info_count(out, "active_defrag_hits", mover->moves);
+    info_count(out, "active_defrag_misses", mover->pointers - mover->moves);
+    info_count(out, "active_defrag_key_hits", keys_moved < keys_seen ? keys_moved : keys_seen);
+    info_count(out, "active_defrag_key_misses",
+               keys_moved < keys_seen ? keys_seen - keys_moved : 0);
+    info_number(out, "total_active_defrag_time",
+                (engine->stats.running_ns + defrag_pass_age(engine)) / MILLISECOND);
+    info_number(out, "current_active_defrag_time", defrag_pass_age(engine) / MILLISECOND);
+}

@@ -1,0 +1,52 @@
+/* The server's settings. Each is one row in options.c. */
+#pragma once
+
+#include "core/base/buffer.h"
+#include "defrag/engine.h"
+
+/* Numbers and choices are int64_t. Texts are pinned copies that end in a NUL. */
+struct config {
+    /* Listening */
+    struct bytes bind;
+    int64_t port;
+    int64_t tcp_backlog;
+    int64_t tcp_keepalive;
+    struct bytes unixsocket;
+    int64_t unixsocketperm;
+    bool protected_mode;
+    struct bytes requirepass;
+    int64_t enable_debug_command;
+
+    /* Clients */
+    int64_t maxclients;
+    int64_t proto_max_bulk_len;
+    int64_t client_query_buffer_limit;
+
+    /* The process */
+    bool daemonize;
+    struct bytes pidfile;
+    struct bytes dir;
+    struct bytes logfile;
+    int64_t loglevel;
+    int64_t hz;
+    bool disable_thp;
+
+    /* Data */
+    int64_t databases;
+    int64_t maxmemory;
+    int64_t maxmemory_policy;
+    struct bytes save;
+    bool appendonly;
+
+    struct defrag_options defrag;
+};
+
+enum access {
+    ACCESS_NO,
+    ACCESS_YES,
+    ACCESS_LOCAL,
+};
+
+void config_init(struct config *config, struct heap *heap);
+void config_copy(struct config *copy, const struct config *config, struct heap *heap);
+void config_free(struct config *config, struct heap *heap);

@@ -1,0 +1,118 @@
+#include "core/config/foreign.h"
+
+static const char *const harmless[] = {
+    "acllog-max-len",
+    "active-defrag-max-scan-fields",
+    "active-expire-effort",
+    "activerehashing",
+    "always-show-logo",
+    "aof-load-truncated",
+    "aof-rewrite-incremental-fsync",
+    "aof-timestamp-enabled",
+    "aof-use-rdb-preamble",
+    "appenddirname",
+    "appendfilename",
+    "appendfsync",
+    "auto-aof-rewrite-min-size",
+    "auto-aof-rewrite-percentage",
+    "busy-reply-threshold",
+    "client-output-buffer-limit",
+    "crash-log-enabled",
+    "crash-memcheck-enabled",
+    "dbfilename",
+    "dynamic-hz",
+    "enable-module-command",
+    "enable-protected-configs",
+    "hash-max-listpack-entries",
+    "hash-max-listpack-value",
+    "hash-max-ziplist-entries",
+    "hash-max-ziplist-value",
+    "hll-sparse-max-bytes",
+    "ignore-warnings",
+    "io-threads",
+    "io-threads-do-reads",
+    "jemalloc-bg-thread",
+    "latency-monitor-threshold",
+    "latency-tracking",
+    "lazyfree-lazy-eviction",
+    "lazyfree-lazy-expire",
+    "lazyfree-lazy-server-del",
+    "lazyfree-lazy-user-del",
+    "lazyfree-lazy-user-flush",
+    "lfu-decay-time",
+    "lfu-log-factor",
+    "list-compress-depth",
+    "list-max-listpack-size",
+    "list-max-ziplist-size",
+    "locale-collate",
+    "lua-time-limit",
+    "maxmemory-eviction-tenacity",
+    "maxmemory-samples",
+    "no-appendfsync-on-rewrite",
+    "notify-keyspace-events",
+    "oom-score-adj",
+    "oom-score-adj-values",
+    "proc-title-template",
+    "rdb-del-sync-files",
+    "rdb-save-incremental-fsync",
+    "rdbchecksum",
+    "rdbcompression",
+    "repl-backlog-size",
+    "repl-backlog-ttl",
+    "repl-disable-tcp-nodelay",
+    "repl-diskless-load",
+    "repl-diskless-sync",
+    "repl-diskless-sync-delay",
+    "repl-diskless-sync-max-replicas",
+    "repl-timeout",
+    "replica-lazy-flush",
+    "replica-priority",
+    "replica-read-only",
+    "replica-serve-stale-data",
+    "set-max-intset-entries",
+    "set-max-listpack-entries",
+    "set-max-listpack-value",
+    "set-proc-title",
+    "slave-lazy-flush",
+    "slave-priority",
+    "slave-read-only",
+    "slave-serve-stale-data",
+    "slowlog-log-slower-than",
+    "slowlog-max-len",
+    "stop-writes-on-bgsave-error",
+    "stream-node-max-bytes",
+    "stream-node-max-entries",
+    "syslog-enabled",
+    "timeout",
+    "zset-max-listpack-entries",
+    "zset-max-listpack-value",
+    "zset-max-ziplist-entries",
+    "zset-max-ziplist-value",
+};
+
+static const struct {
+    const char *name;
+    const char *off; /* the value that asks for nothing, if there is one */
+    const char *objection;
+} weighty[] = {
+    {"aclfile", "", "snug has no ACLs: use requirepass"},
+    {"user", NULL, "snug has no ACLs: use requirepass"},
+    {"rename-command", NULL, "snug cannot rename or hide commands"},
+    {"tls-port", "0", "snug does not serve TLS"},
+    {"cluster-enabled", "no", "snug has no cluster mode"},
+    {"loadmodule", NULL, "snug has no modules"},
+    {"replicaof", "no one", "snug does not replicate"},
+    {"slaveof", "no one", "snug does not replicate"},
+    {"supervised", "no", "snug does not notify a supervisor"},
+};
+
+const char *foreign_objection(struct bytes name, struct bytes value)
+{
+    for (size_t i = 0; i < LENGTH_OF(harmless); i++)
+        if (bytes_is(name, harmless[i]))
+            return NULL;
+    for (size_t i = 0; i < LENGTH_OF(weighty); i++)
+        if (bytes_is(name, weighty[i].name))
+            return weighty[i].off && bytes_is(value, weighty[i].off) ? NULL : weighty[i].objection;
+    return "unknown option";
+}

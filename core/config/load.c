@@ -1,0 +1,195 @@
+#include "core/config/load.h"
+
+#include <errno.h>
+#include <glob.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "core/base/words.h"
+#include "core/config/foreign.h"
+
+enum {
+    INCLUDE_DEPTH_LIMIT = 16
+};
+
+/* An option's name, with its arguments joined by spaces. */
+struct directive {
+    struct bytes name;
+    struct buffer value;
+    size_t arguments;
+};
+
+static bool load_file(struct config_load *load, const char *path);
+
+static void add_argument(struct directive *directive, struct bytes argument)
+{
+    if (directive->arguments++)
+        buffer_append(&directive->value, " ", 1);
+    buffer_append(&directive->value, argument.data, argument.len);
+}
+
+/* The value is left out of the message, since it may be a password. */
+static bool fail(struct config_load *load, const struct directive *directive, const char *why)
+{
+    buffer_printf(&load->error, "'%.*s': %s", BYTES_SHOWN(directive->name), why);
+    return false;
+}
+
+/* Puts where it happened before what happened. */
+static void locate_error(struct config_load *load, const char *path, unsigned line)
+{
+    char place[PATH_MAX + 32];
+
+    snprintf(place, sizeof place, line ? "%s, line %u: " : "%s: ", path, line);
+    buffer_insert(&load->error, 0, bytes_of(place));
+}
+
+static bool include(struct config_load *load, struct directive *directive)
+{
+    glob_t matches;
+    bool loaded = true;
+
+    if (load->includes == INCLUDE_DEPTH_LIMIT)
+        return fail(load, directive, "files include each other too deeply");
+    buffer_append(&directive->value, "", 1);
+    if (glob(buffer_bytes(&directive->value).data, GLOB_NOMAGIC, NULL, &matches) != 0)
+        return true;
+    load->includes++;
+    for (size_t i = 0; loaded && i < matches.gl_pathc; i++)
+        loaded = load_file(load, matches.gl_pathv[i]);
+    load->includes--;
+    globfree(&matches);
+    return loaded;
+}
+
+static bool note_foreign(struct config_load *load, const struct directive *directive)
+{
+    const char *objection = foreign_objection(directive->name, buffer_bytes(&directive->value));
+
+    if (objection)
+        return fail(load, directive, objection);
+    buffer_printf(&load->idle, " %.*s", BYTES_SHOWN(directive->name));
+    return true;
+}
+
+static bool apply(struct config_load *load, struct directive *directive)
+{
+    const struct option *option = option_find(directive->name);
+    char problem[PROBLEM_SIZE];
+
+    if (!option && !bytes_is(directive->name, "include"))
+        return note_foreign(load, directive);
+    if (directive->arguments != 1 && !(option && option->type == OPTION_WORDS))
+        return fail(load, directive, "wrong number of arguments: it takes one");
+    if (!option)
+        return include(load, directive);
+    return option_set(option, load->config, load->heap, buffer_bytes(&directive->value), problem) ||
+           fail(load, directive, problem);
+}
+
+static bool load_line(struct config_load *load, char *line, size_t length)
+{
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    struct words words = {.next = line, .end = line + length};
+    struct directive directive = {.name = bytes_of(""), .value = {.heap = load->heap}};
+    struct bytes word;
+
+    if (memchr(line, '\0', length)) {
+        buffer_printf(&load->error, "not plain text: save the file as UTF-8");
+        return false;
+    }
+    if (strncmp(line, byte_order_mark, strlen(byte_order_mark)) == 0)
+        words.next += strlen(byte_order_mark);
+    if (words.next[strspn(words.next, " \t")] == '#' ||
+        (!words_next(&words, &directive.name) && !words.unbalanced))
+        return true;
+    while (words_next(&words, &word))
+        add_argument(&directive, word);
+
+    bool applied =
+        words.unbalanced ? fail(load, &directive, "unbalanced quotes") : apply(load, &directive);
+    buffer_free(&directive.value);
+    return applied;
+}
+
+static bool load_stream(struct config_load *load, FILE *file, const char *path)
+{
+    char *line = NULL;
+    size_t capacity = 0;
+    unsigned number = 0;
+    bool loaded = true;
+
+    for (ssize_t length; loaded && (length = getline(&line, &capacity, file)) >= 0; number++)
+        loaded = load_line(load, line, (size_t)length);
+    if (!loaded)
+        locate_error(load, path, number);
+    else if (ferror(file))
+        buffer_printf(&load->error, "cannot read %s: %m", path);
+    free(line);
+    return loaded && !ferror(file);
+}
+
+static bool load_file(struct config_load *load, const char *path)
+{
+    FILE *file = fopen(path, "re");
+
+    if (!file) {
+        buffer_printf(&load->error, "cannot open %s: %m", path);
+        return false;
+    }
+
+    bool loaded = load_stream(load, file, path);
+    fclose(file);
+    return loaded;
+}
+
+static bool is_flag(const char *argument)
+{
+    return strncmp(argument, "--", 2) == 0;
+}
+
+/* Takes the flag at `**next` and its values. "--port=1" and "--port 1" in one argument work too. */
+static bool load_flag(struct config_load *load, char ***next, char **end)
+{
+    const char *flag = *(*next)++ + 2;
+    struct directive directive = {.name = {flag, strcspn(flag, "= ")}, .value = {load->heap}};
+    const struct option *option = option_find(directive.name);
+
+    if (flag[directive.name.len])
+        add_argument(&directive, bytes_of(flag + directive.name.len + 1));
+    else if (*next < end && option && option->type == OPTION_TEXT) /* it may start with "--" */
+        add_argument(&directive, bytes_of(*(*next)++));
+    while (*next < end && !is_flag(**next))
+        add_argument(&directive, bytes_of(*(*next)++));
+
+    bool applied = apply(load, &directive);
+    if (!applied)
+        locate_error(load, "command line", 0);
+    buffer_free(&directive.value);
+    return applied;
+}
+
+bool config_load(struct config_load *load, int argc, char **argv)
+{
+    char **end = argv + argc;
+
+    load->idle = load->error = (struct buffer){.heap = load->heap};
+    if (argv < end && strcmp(*argv, "-") == 0) {
+        if (!load_stream(load, stdin, "standard input"))
+            return false;
+        argv++;
+    } else if (argv < end && !is_flag(*argv)) {
+        if (!load_file(load, *argv))
+            return false;
+        if (!realpath(*argv++, load->file))
+            load->file[0] = '\0';
+    }
+    if (argv < end && !is_flag(*argv)) {
+        buffer_printf(&load->error, "command line: expected an --option, not '%s'", *argv);
+        return false;
+    }
+    while (argv < end)
+        if (!load_flag(load, &argv, end))
+            return false;
+    return true;
+}

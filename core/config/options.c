@@ -1,0 +1,110 @@
+/* Every setting. The names are Redis's, and so are the defaults outside defragmentation. */
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+
+#include "core/base/memory.h"
+#include "core/config/option.h"
+
+static const char *resolve_dir(struct config *config, struct heap *heap)
+{
+    char path[PATH_MAX];
+
+    if (!realpath(config->dir.data, path))
+        return strerror(errno);
+    memory_free_copy(heap, config->dir);
+    config->dir = memory_copy(heap, bytes_of(path));
+    return NULL;
+}
+
+static const char *clamp_hz(struct config *config, struct heap *heap)
+{
+    (void)heap;
+    if (config->hz < 1)
+        config->hz = 1;
+    if (config->hz > 500)
+        config->hz = 500;
+    return NULL;
+}
+
+/* Accepting these would let a user believe that the data is safe. */
+static const char *refuse_persistence(struct config *config, struct heap *heap)
+{
+    (void)heap;
+    return config->save.len || config->appendonly
+               ? "snug keeps data in memory only: use 'save \"\"' and 'appendonly no'"
+               : NULL;
+}
+
+#define AT(field) offsetof(struct config, field)
+#define CHOICES(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
+
+const struct option options[] = {
+    {"bind", OPTION_WORDS, AT(bind), "* -::*",
+     "Addresses to listen on. One that starts with `-` is skipped if it is not available.",
+     .fixed = true},
+    {"port", OPTION_NUMBER, AT(port), "6379", "TCP port, or 0 for none.", .max = 65535,
+     .fixed = true},
+    {"tcp-backlog", OPTION_NUMBER, AT(tcp_backlog), "511",
+     "Connections that may wait to be accepted.", .max = INT_MAX, .fixed = true},
+    {"tcp-keepalive", OPTION_NUMBER, AT(tcp_keepalive), "300",
+     "Seconds of silence before a peer is probed, or 0 for never.", .max = INT_MAX},
+    {"unixsocket", OPTION_TEXT, AT(unixsocket), "", "Path of a Unix socket to listen on.",
+     .fixed = true},
+    {"unixsocketperm", OPTION_OCTAL, AT(unixsocketperm), "0",
+     "Its mode, or 0 to leave that to the umask.", .max = 0777, .fixed = true},
+    {"protected-mode", OPTION_SWITCH, AT(protected_mode), "yes",
+     .help = "With no password set, refuse clients from other machines."},
+    {"requirepass", OPTION_TEXT, AT(requirepass), "", .help = "Password of the `default` user."},
+    {"enable-debug-command", OPTION_CHOICE, AT(enable_debug_command), "no", "Who may use `DEBUG`.",
+     CHOICES("no", "yes", "local"), .fixed = true},
+
+    {"maxclients", OPTION_NUMBER, AT(maxclients), "10000", "Most clients at a time.", .min = 1,
+     .max = UINT_MAX},
+    {"proto-max-bulk-len", OPTION_SIZE, AT(proto_max_bulk_len), "512mb",
+     "Longest argument, and longest string.", .min = 1 << 20, .max = INT64_C(1) << 39},
+    {"client-query-buffer-limit", OPTION_SIZE, AT(client_query_buffer_limit), "1gb",
+     "A client with more input pending is closed.", .min = 1 << 20, .max = INT64_MAX},
+
+    {"daemonize", OPTION_SWITCH, AT(daemonize), "no", "Go into the background once listening.",
+     .fixed = true},
+    {"pidfile", OPTION_TEXT, AT(pidfile), "", "File that holds the process id while it runs.",
+     .fixed = true},
+    {"dir", OPTION_TEXT, AT(dir), ".", "Working directory.", .fixed = true, .check = resolve_dir},
+    {"logfile", OPTION_TEXT, AT(logfile), "", "Log file, or empty for standard output.",
+     .fixed = true},
+    {"loglevel", OPTION_CHOICE, AT(loglevel), "notice", "Least important message to log.",
+     CHOICES("debug", "verbose", "notice", "warning", "nothing")},
+    {"hz", OPTION_NUMBER, AT(hz), "10", "Housekeeping runs a second, held to 1 to 500.",
+     .max = INT_MAX, .check = clamp_hz},
+    {"disable-thp", OPTION_SWITCH, AT(disable_thp), "yes",
+     "Opt out of transparent huge pages, which keep freed memory resident.", .fixed = true},
+
+    {"databases", OPTION_NUMBER, AT(databases), "16", "Number of databases.", .min = 1,
+     .max = 1 << 16, .fixed = true},
+    {"maxmemory", OPTION_SIZE, AT(maxmemory), "0",
+     "Bytes of data above which writes are refused, or 0 for no limit.", .max = INT64_MAX},
+    {"maxmemory-policy", OPTION_CHOICE, AT(maxmemory_policy), "noeviction",
+     "What happens at that limit.", CHOICES("noeviction")},
+    {"save", OPTION_WORDS, AT(save), "", "Must be empty.", .check = refuse_persistence},
+    {"appendonly", OPTION_SWITCH, AT(appendonly), "no", "Must be `no`.",
+     .check = refuse_persistence},
+
+    {"activedefrag", OPTION_SWITCH, AT(defrag.enabled), "yes",
+     .help = "Start a pass when the waste passes both thresholds."},
+    {"active-defrag-ignore-bytes", OPTION_SIZE, AT(defrag.ignore_bytes), "100mb",
+     "Less reclaimable waste starts no pass.", .min = 1, .max = INT64_MAX},
+    {"active-defrag-threshold-lower", OPTION_NUMBER, AT(defrag.threshold_lower), "10",
+     "Waste, as a percentage of used memory, at which a pass starts.", .max = 1000},
+    {"active-defrag-threshold-upper", OPTION_NUMBER, AT(defrag.threshold_upper), "100",
+     "Waste at which effort is highest.", .max = 1000},
+    {"active-defrag-cycle-min", OPTION_NUMBER, AT(defrag.effort_min), "1",
+     "CPU percentage at the lower threshold.", .min = 1, .max = 99},
+    {"active-defrag-cycle-max", OPTION_NUMBER, AT(defrag.effort_max), "75",
+     "CPU percentage at the upper threshold. Effort never exceeds 75.", .min = 1, .max = 99},
+    {"active-defrag-cycle-us", OPTION_NUMBER, AT(defrag.slice_us), "250",
+     "Longest slice, in microseconds.", .max = 100000},
+    {"active-defrag-move-all", OPTION_SWITCH, AT(defrag.move_all), "no",
+     .help = "For tests: run pass after pass, each moving every object."},
+    {0},
+};

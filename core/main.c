@@ -1,0 +1,146 @@
+/* snug-server: reads its settings, becomes the process that they describe, and serves. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "core/base/escape.h"
+#include "core/config/load.h"
+#include "core/net/network.h"
+#include "core/net/socket.h"
+
+/* The heap makes the arenas that matter. What else there is needs one. */
+const char *malloc_conf = "narenas:1";
+
+static void print_help(void)
+{
+    puts("Usage: snug-server [redis.conf | -] [--option value ...]\n"
+         "       snug-server --help | --version\n\n"
+         "Options, with their defaults:");
+    for (const struct option *option = options; option->name; option++)
+        printf("  --%s %s\n        %s\n", option->name, *option->initial ? option->initial : "\"\"",
+               option->help);
+}
+
+static void print_error(struct bytes message)
+{
+    char shown[4096];
+
+    escape_controls(message, shown, sizeof shown);
+    fprintf(stderr, "snug-server: %s\n", shown);
+}
+
+static bool enter_directory(struct config_load *load)
+{
+    const struct config *config = load->config;
+
+    if (chdir(config->dir.data) != 0) {
+        buffer_printf(&load->error, "'dir': cannot enter %s: %m", config->dir.data);
+        return false;
+    }
+    if (!config->logfile.len)
+        return true;
+
+    FILE *log = fopen(config->logfile.data, "ae");
+    if (!log)
+        buffer_printf(&load->error, "'logfile': cannot open %s: %m", config->logfile.data);
+    return log && fclose(log) == 0;
+}
+
+static void allow_all_descriptors(void)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+static bool write_pidfile(const struct server *server)
+{
+    const char *path = server->config.pidfile.data;
+    FILE *file = *path ? fopen(path, "we") : NULL;
+
+    if (file) {
+        fprintf(file, "%d\n", getpid());
+        fclose(file);
+    } else if (*path) {
+        log_write(&server->log, LOG_WARNING, "Cannot write %s: %m", path);
+    }
+    return file;
+}
+
+static void greet(const struct server *server, struct config_load *load)
+{
+    struct bytes idle = buffer_bytes(&load->idle);
+
+    log_write(&server->log, LOG_NOTICE, "snug " SNUG_VERSION " is starting");
+    if (idle.len)
+        log_write(&server->log, LOG_WARNING, "These options have no effect in snug:%.*s",
+                  (int)idle.len, idle.data);
+    if (!server->heap->can_defrag)
+        log_write(&server->log, LOG_WARNING,
+                  "This jemalloc does not report slab utilization, so defragmentation is off");
+    buffer_free(&load->idle);
+}
+
+static bool serve(struct server *server)
+{
+    const struct config *config = &server->config;
+    int fds[LISTENER_LIMIT];
+    size_t count = socket_listen_all(config, &server->log, fds, LISTENER_LIMIT);
+
+    if (!count)
+        return false;
+    /* Only now, so that the shell learns of a port that is taken. No thread has started yet. */
+    if (config->daemonize && daemon(true, false) != 0)
+        log_write(&server->log, LOG_WARNING, "Cannot go into the background: %m");
+
+    bool has_pidfile = write_pidfile(server);
+    bool served = network_serve(server, fds, count);
+    if (has_pidfile)
+        unlink(config->pidfile.data);
+    if (config->unixsocket.len)
+        unlink(config->unixsocket.data);
+    log_write(&server->log, LOG_NOTICE, "Stopped");
+    return served;
+}
+
+static bool is_either(const char *argument, const char *flag, const char *other)
+{
+    return strcmp(argument, flag) == 0 || strcmp(argument, other) == 0;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc == 2 && is_either(argv[1], "--version", "-v"))
+        return puts("snug-server " SNUG_VERSION) < 0;
+    if (argc == 2 && is_either(argv[1], "--help", "-h")) {
+        print_help();
+        return EXIT_SUCCESS;
+    }
+
+    struct server server = {.heap = heap_create()};
+    if (!server.heap) {
+        print_error(bytes_of("cannot create the heap: it needs jemalloc 5, with statistics"));
+        return EXIT_FAILURE;
+    }
+
+    struct config_load load = {.config = &server.config, .heap = server.heap};
+    config_init(&server.config, server.heap);
+    if (!config_load(&load, argc - 1, argv + 1) || !enter_directory(&load)) {
+        print_error(buffer_bytes(&load.error));
+        return EXIT_FAILURE;
+    }
+    if (server.config.disable_thp)
+        prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+    allow_all_descriptors();
+    server.config_file = load.file;
+    server_init(&server);
+    greet(&server, &load);
+
+    /* The data is not freed: the kernel takes it back far faster. */
+    return serve(&server) ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,101 @@
+#include "core/net/batch.h"
+
+#include "core/commands/dispatch.h"
+
+enum {
+    BATCH_REQUESTS = 16,
+    /* Past this many arguments there are keys enough to fetch. */
+    BATCH_ARGUMENTS = 3 * TABLE_PREFETCH_LIMIT / 2,
+    HOLD_BYTES = 1 << 20,
+};
+
+struct batch {
+    size_t count;
+    struct request requests[BATCH_REQUESTS];
+    size_t lengths[BATCH_REQUESTS]; /* in the input */
+};
+
+bool batch_is_held(const struct client *client)
+{
+    size_t output = buffer_length(&client->reply.buffer);
+
+    return output > HOLD_BYTES && output > buffer_length(&client->input);
+}
+
+/* Requests that are parsed but not run are parsed again later. So whatever must be done only once
+ * is left for the start of a batch: an inline request, an error, and noting progress. */
+static enum parse_result parse_batch(struct parser *parser, struct batch *batch)
+{
+    struct parse_progress lookahead = {0};
+    enum parse_result result;
+
+    batch->count = 0;
+    do {
+        const char *start = parser->next;
+        size_t before = parser->arguments->count;
+
+        result = parse_request(parser);
+        if (result != PARSE_READY)
+            break;
+        batch->requests[batch->count].argc = parser->arguments->count - before;
+        batch->lengths[batch->count++] = (size_t)(parser->next - start);
+        parser->progress = &lookahead;
+    } while (batch->count < BATCH_REQUESTS && parser->arguments->count < BATCH_ARGUMENTS &&
+             parser->next < parser->end && !parser_at_inline(parser) && !parser->untrusted);
+    parser->progress = NULL;
+    return batch->count ? PARSE_READY : result;
+}
+
+static void resolve(struct server *server, struct batch *batch, const struct bytes *argv)
+{
+    for (struct request *request = batch->requests; request < batch->requests + batch->count;
+         request++) {
+        request->argv = argv;
+        request->verb =
+            request->argc ? registry_resolve(&server->commands, request->argc, argv) : NULL;
+        argv += request->argc;
+    }
+}
+
+static bool may_run(const struct server *server, const struct client *client)
+{
+    return client->fate == CLIENT_OPEN && !batch_is_held(client) && !server->stopping;
+}
+
+static void refuse_malformed(struct server *server, struct client *client, const char *why)
+{
+    log_write(&server->log, LOG_VERBOSE, "Protocol error from %s: %s", client->address, why);
+    reply_error(&client->reply, "ERR Protocol error: %s", why);
+    server->stats.error_replies++;
+    client->fate = CLIENT_CLOSING;
+}
+
+bool batch_run(struct server *server, struct client *client, struct parse_progress *progress,
+               struct arguments *arguments)
+{
+    struct buffer *input = &client->input;
+
+    if (!buffer_length(input) || !may_run(server, client))
+        return false;
+
+    struct batch batch;
+    struct parser parser = {
+        .next = input->data + input->start,
+        .end = input->data + input->end,
+        .bulk_limit = server->config.proto_max_bulk_len,
+        .untrusted = dispatch_needs_password(server, client),
+        .progress = progress,
+        .arguments = arguments,
+    };
+    if (parse_batch(&parser, &batch) == PARSE_MALFORMED)
+        refuse_malformed(server, client, parser.error);
+    resolve(server, &batch, arguments->items);
+    dispatch_prefetch(server, client, batch.requests, batch.count);
+    for (size_t i = 0; i < batch.count && may_run(server, client); i++) {
+        buffer_consume(input, batch.lengths[i]);
+        if (batch.requests[i].argc)
+            dispatch(server, client, &batch.requests[i]);
+    }
+    arguments_reset(arguments);
+    return batch.count > 0;
+}

@@ -1,0 +1,206 @@
+#include "core/net/connection.h"
+
+#include <errno.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "core/base/memory.h"
+#include "core/net/batch.h"
+#include "core/net/socket.h"
+
+enum {
+    /* Replies are written once, after all requests, unless there are this many bytes of them. */
+    EARLY_WRITE_BYTES = OUTPUT_SCRATCH_SIZE / 4,
+    /* One turn reads or writes no more, so that other clients get theirs. */
+    READ_LIMIT = 1 << 20,
+    WRITE_LIMIT = 4 << 20,
+};
+
+struct connection {
+    struct watch watch;
+    struct network *network;
+    struct parse_progress progress;
+    bool ended;  /* it will send no more */
+    bool deaf;   /* it takes no more replies, which are dropped */
+    bool jammed; /* the socket was full at the last write */
+    struct client client;
+};
+
+static struct connection *connection_of(struct client *client)
+{
+    return (struct connection *)((char *)client - offsetof(struct connection, client));
+}
+
+static void close_connection(struct connection *connection)
+{
+    struct server *server = connection->network->server;
+
+    log_write(&server->log, LOG_VERBOSE, "Closed %s", connection->client.address);
+    close(connection->watch.fd);
+    client_leave(server, &connection->client);
+    heap_free_pinned(server->heap, connection, sizeof *connection);
+}
+
+static bool would_block(void)
+{
+    return errno == EAGAIN || errno == EINTR;
+}
+
+static void receive(struct connection *connection)
+{
+    struct stats *stats = &connection->network->server->stats;
+    struct buffer *input = &connection->client.input;
+    char *end = buffer_reserve(input, INPUT_SCRATCH_SIZE / 4);
+
+    if (!end)
+        return;
+
+    size_t room = input->capacity - input->end;
+    ssize_t count = recv(connection->watch.fd, end, room < READ_LIMIT ? room : READ_LIMIT, 0);
+    if (count > 0) {
+        input->end += (size_t)count;
+        stats->reads++;
+        stats->bytes_in += (size_t)count;
+    } else if (count == 0 || !would_block()) {
+        connection->ended = connection->deaf = true;
+    }
+}
+
+static void transmit(struct connection *connection)
+{
+    struct stats *stats = &connection->network->server->stats;
+    struct buffer *output = &connection->client.reply.buffer;
+    struct bytes pending = buffer_bytes(output);
+
+    if (pending.len && !connection->deaf && !connection->jammed) {
+        ssize_t count = send(connection->watch.fd, pending.data,
+                             pending.len < WRITE_LIMIT ? pending.len : WRITE_LIMIT, MSG_NOSIGNAL);
+
+        connection->deaf = count < 0 && !would_block();
+        connection->jammed = count != (ssize_t)pending.len;
+        if (count > 0) {
+            buffer_consume(output, (size_t)count);
+            stats->writes++;
+            stats->bytes_out += (size_t)count;
+        }
+    }
+    if (connection->deaf)
+        buffer_truncate(output, 0);
+}
+
+/* A client that has gone still has its complete requests run, so that no write is lost. */
+static void run_requests(struct connection *connection)
+{
+    struct network *network = connection->network;
+    struct server *server = network->server;
+    struct client *client = &connection->client;
+
+    while (buffer_length(&client->input)) {
+        /* At a high budget the defragmenter needs more turns than the event loop has. */
+        server_read_clock(server);
+        server_run_timers(server, false);
+        if (buffer_length(&client->reply.buffer) >= EARLY_WRITE_BYTES)
+            transmit(connection);
+        if (!batch_run(server, client, &connection->progress, &network->arguments))
+            return;
+    }
+}
+
+static void enforce_limits(struct server *server, struct client *client)
+{
+    if (buffer_length(&client->input) > (size_t)server->config.client_query_buffer_limit) {
+        log_write(&server->log, LOG_WARNING, "Closing %s: over client-query-buffer-limit",
+                  client->address);
+        server->stats.query_limit_disconnections++;
+        client->fate = CLIENT_DROPPED;
+    } else if (client->input.failed || client->reply.buffer.failed) {
+        log_write(&server->log, LOG_WARNING, "Closing %s: no memory for its buffers",
+                  client->address);
+        client->fate = CLIENT_DROPPED;
+    }
+}
+
+/* What the connection is waiting for. With nothing, it is over. */
+static uint32_t awaited_events(const struct connection *connection, bool was_held)
+{
+    const struct client *client = &connection->client;
+    bool more_to_do = was_held || buffer_length(&client->reply.buffer);
+
+    if (client->fate == CLIENT_DROPPED)
+        return 0;
+    return (client->fate == CLIENT_OPEN && !connection->ended ? EPOLLIN : 0) |
+           (more_to_do ? EPOLLOUT : 0);
+}
+
+static void serve(struct watch *watch, uint32_t events)
+{
+    struct connection *connection = (struct connection *)watch;
+    struct network *network = connection->network;
+    struct client *client = &connection->client;
+
+    buffer_borrow(&client->input, network->input_scratch, INPUT_SCRATCH_SIZE);
+    buffer_borrow(&client->reply.buffer, network->output_scratch, OUTPUT_SCRATCH_SIZE);
+    if (events & ~(uint32_t)EPOLLIN)
+        connection->jammed = false;
+    if (events & ~(uint32_t)EPOLLOUT && client->fate == CLIENT_OPEN)
+        receive(connection);
+    run_requests(connection);
+
+    bool was_held = batch_is_held(client);
+    if (client->fate != CLIENT_DROPPED)
+        transmit(connection);
+    buffer_settle(&client->input);
+    buffer_settle(&client->reply.buffer);
+    enforce_limits(network->server, client);
+
+    uint32_t awaited = awaited_events(connection, was_held);
+    if (!awaited || !loop_watch(&network->loop, watch, awaited))
+        close_connection(connection);
+}
+
+void connection_refuse(struct network *network, int fd, const char *error)
+{
+    send(fd, error, strlen(error), MSG_NOSIGNAL);
+    close(fd);
+    network->server->stats.rejected_connections++;
+}
+
+void connection_open(struct network *network, int fd)
+{
+    struct server *server = network->server;
+    const struct config *config = &server->config;
+    struct client client = {.fd = fd};
+
+    client.local = socket_describe_peer(fd, client.address, sizeof client.address);
+    if (server->clients.count >= (size_t)config->maxclients) {
+        connection_refuse(network, fd, "-ERR max number of clients reached\r\n");
+        return;
+    }
+    if (config->protected_mode && !config->requirepass.len && !client.local) {
+        connection_refuse(network, fd,
+                          "-DENIED snug is running in protected mode: it has no password, so it "
+                          "serves only clients on its own machine. Set requirepass, or, if the "
+                          "network is trusted, set protected-mode to no.\r\n");
+        return;
+    }
+
+    struct connection *connection = memory_zeroed(server->heap, sizeof *connection);
+    *connection = (struct connection){
+        .watch = {.fd = fd, .ready = serve},
+        .network = network,
+        .client = client,
+    };
+    socket_tune(fd, (int)config->tcp_keepalive);
+    client_join(server, &connection->client);
+    log_write(&server->log, LOG_VERBOSE, "Accepted %s", client.address);
+    if (!loop_watch(&network->loop, &connection->watch, EPOLLIN))
+        close_connection(connection);
+}
+
+void connections_close_all(struct network *network)
+{
+    struct clients *clients = &network->server->clients;
+
+    while (clients->count)
+        close_connection(connection_of(TAILQ_FIRST(&clients->all)));
+}

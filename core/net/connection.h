@@ -1,0 +1,12 @@
+/* A client's socket: reads its requests, has them run, and writes the replies. */
+#pragma once
+
+#include "core/net/network.h"
+
+/* Takes over a socket that was just accepted. It may be turned away. */
+void connection_open(struct network *network, int fd);
+
+/* Sends `error` if that can be done at once, and closes the socket. */
+void connection_refuse(struct network *network, int fd, const char *error);
+
+void connections_close_all(struct network *network);

@@ -1,0 +1,28 @@
+/* Waits on epoll, with a timer finer than epoll's own milliseconds. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/epoll.h>
+
+struct watch {
+    int fd;
+    uint32_t events; /* what it is registered for */
+    /* May close its own watch, and no other. */
+    void (*ready)(struct watch *watch, uint32_t events);
+};
+
+struct loop {
+    int epoll;
+    int timer;
+    int64_t armed; /* when the timer fires, on CLOCK_MONOTONIC */
+};
+
+bool loop_open(struct loop *loop);
+void loop_close(struct loop *loop);
+
+/* With no events the watch is removed. Closing its descriptor does that too. */
+bool loop_watch(struct loop *loop, struct watch *watch, uint32_t events);
+
+/* Waits until `until` at most, and calls the watches that are ready. False if none was. */
+bool loop_turn(struct loop *loop, int64_t now, int64_t until);

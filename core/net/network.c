@@ -1,0 +1,128 @@
+#include "core/net/network.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "core/base/memory.h"
+#include "core/net/connection.h"
+
+enum {
+    ACCEPTS_PER_TURN = 64
+};
+
+static void on_signal(struct watch *watch, uint32_t events)
+{
+    struct server *server = ((struct network_watch *)watch)->network->server;
+    struct signalfd_siginfo signal;
+
+    (void)events;
+    if (read(watch->fd, &signal, sizeof signal) != sizeof signal)
+        return;
+    log_write(&server->log, LOG_NOTICE, "Received SIG%s", sigabbrev_np((int)signal.ssi_signo));
+    server->stopping = true;
+}
+
+static int accept_from(int listener)
+{
+    return accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+}
+
+/* Left waiting, the client would keep the listener ready and the loop spinning. */
+static void turn_away_without_descriptors(struct network *network, int listener)
+{
+    close(network->spare_fd);
+
+    int fd = accept_from(listener);
+    if (fd >= 0)
+        connection_refuse(network, fd, "-ERR max number of clients reached\r\n");
+    network->spare_fd = open("/", O_PATH | O_CLOEXEC);
+}
+
+static void on_listener(struct watch *watch, uint32_t events)
+{
+    struct network *network = ((struct network_watch *)watch)->network;
+
+    (void)events;
+    for (int i = 0; i < ACCEPTS_PER_TURN; i++) {
+        int fd = accept_from(watch->fd);
+
+        if (fd < 0) {
+            if (errno == EMFILE || errno == ENFILE)
+                turn_away_without_descriptors(network, watch->fd);
+            return;
+        }
+        connection_open(network, fd);
+    }
+}
+
+static bool add_watch(struct network *network, struct network_watch *added, int fd,
+                      void (*ready)(struct watch *watch, uint32_t events))
+{
+    *added = (struct network_watch){{.fd = fd, .ready = ready}, network};
+    return loop_watch(&network->loop, &added->watch, EPOLLIN);
+}
+
+static bool open_network(struct network *network, const int *fds, size_t count)
+{
+    struct heap *heap = network->server->heap;
+    sigset_t stopping;
+
+    network->input_scratch = must(heap_alloc_pinned(heap, INPUT_SCRATCH_SIZE));
+    network->output_scratch = must(heap_alloc_pinned(heap, OUTPUT_SCRATCH_SIZE));
+    arguments_init(&network->arguments, heap);
+    network->spare_fd = open("/", O_PATH | O_CLOEXEC);
+
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGHUP, SIG_IGN);
+    sigemptyset(&stopping);
+    sigaddset(&stopping, SIGTERM);
+    sigaddset(&stopping, SIGINT);
+    pthread_sigmask(SIG_BLOCK, &stopping, NULL);
+    if (!loop_open(&network->loop) ||
+        !add_watch(network, &network->signals, signalfd(-1, &stopping, SFD_CLOEXEC), on_signal))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (!add_watch(network, &network->listeners[network->listener_count++], fds[i],
+                       on_listener))
+            return false;
+    return true;
+}
+
+static void close_network(struct network *network)
+{
+    struct heap *heap = network->server->heap;
+
+    connections_close_all(network);
+    for (size_t i = 0; i < network->listener_count; i++)
+        close(network->listeners[i].watch.fd);
+    close(network->signals.watch.fd);
+    close(network->spare_fd);
+    loop_close(&network->loop);
+    arguments_free(&network->arguments);
+    heap_free_pinned(heap, network->input_scratch, INPUT_SCRATCH_SIZE);
+    heap_free_pinned(heap, network->output_scratch, OUTPUT_SCRATCH_SIZE);
+}
+
+bool network_serve(struct server *server, const int *fds, size_t count)
+{
+    struct network network = {.server = server};
+
+    if (!open_network(&network, fds, count)) {
+        log_write(&server->log, LOG_WARNING, "Cannot start the event loop: %m");
+        return false;
+    }
+    server->startup_memory = heap_used(server->heap);
+    log_write(&server->log, LOG_NOTICE, "Ready to accept connections");
+    for (bool served = false; !server->stopping;) {
+        server_read_clock(server);
+
+        int64_t due = server_run_timers(server, !served);
+        served = loop_turn(&network.loop, server->now, due);
+    }
+    close_network(&network);
+    return true;
+}

@@ -1,0 +1,113 @@
+#include "core/server.h"
+
+#include <stdlib.h>
+
+#include "core/base/memory.h"
+
+static size_t spaces_size(const struct server *server)
+{
+    return (size_t)server->config.databases * sizeof *server->spaces;
+}
+
+static void choose_run_id(struct server *server)
+{
+    for (size_t i = 0; i + 1 < sizeof server->run_id; i++)
+        server->run_id[i] = "0123456789abcdef"[arc4random_uniform(16)];
+}
+
+void server_init(struct server *server)
+{
+    size_t databases = (size_t)server->config.databases;
+    char seed[32];
+
+    arc4random_buf(seed, sizeof seed);
+    store_init(&server->store, server->heap, (struct bytes){seed, sizeof seed});
+    server->spaces = memory_zeroed(server->heap, spaces_size(server));
+    for (size_t i = 0; i < databases; i++)
+        keyspace_init(&server->spaces[i], &server->store);
+    defrag_init(&server->defrag, server->heap,
+                walk_init(&server->walk, &server->store, server->spaces, databases), clock_ns);
+    registry_init(&server->commands, server->heap);
+    TAILQ_INIT(&server->clients.all);
+    choose_run_id(server);
+    server_read_clock(server);
+    server->started = server->now;
+    server_apply_config(server);
+}
+
+void server_free(struct server *server)
+{
+    defrag_stop(&server->defrag, STOP_DISABLED);
+    for (int64_t i = 0; i < server->config.databases; i++)
+        keyspace_clear(&server->spaces[i]);
+    heap_free_pinned(server->heap, server->spaces, spaces_size(server));
+    registry_free(&server->commands, server->heap);
+    config_free(&server->config, server->heap);
+}
+
+void server_apply_config(struct server *server)
+{
+    server->log =
+        (struct log){(enum log_level)server->config.loglevel, server->config.logfile.data};
+    defrag_configure(&server->defrag, &server->config.defrag);
+}
+
+void server_reset_stats(struct server *server)
+{
+    server->stats = (struct stats){0};
+    server->walk.inner_pointers = server->walk.inner_moves = server->walk.values_moved = 0;
+    defrag_reset_stats(&server->defrag);
+    registry_reset_stats(&server->commands);
+}
+
+void server_read_clock(struct server *server)
+{
+    server->now = clock_ns(CLOCK_MONOTONIC);
+    server->now_ms = clock_ns(CLOCK_REALTIME) / MILLISECOND;
+}
+
+static void tick(struct server *server)
+{
+    struct stats *stats = &server->stats;
+
+    rate_sample(&stats->command_rate, stats->commands, server->now);
+    rate_sample(&stats->input_rate, stats->bytes_in, server->now);
+    rate_sample(&stats->output_rate, stats->bytes_out, server->now);
+}
+
+static void run_defrag(struct server *server, bool alone)
+{
+    const struct defrag *engine = &server->defrag;
+    uint64_t passes = engine->stats.passes;
+
+    defrag_run(&server->defrag, alone);
+    if (engine->stats.passes != passes)
+        log_write(&server->log, engine->options.move_all ? LOG_DEBUG : LOG_VERBOSE,
+                  "Defrag pass ended (%s): %zu of %zu planned bytes given back",
+                  pass_stop_name(engine->stats.last_stop), engine->pass.reclaimed_bytes,
+                  engine->pass.planned_bytes);
+}
+
+int64_t server_run_timers(struct server *server, bool alone)
+{
+    server_note_peak(server);
+    if (server->now >= server->tick_due) {
+        server->tick_due = server->now + SECOND / server->config.hz;
+        tick(server);
+    }
+    if (server->now >= server->defrag.due)
+        run_defrag(server, alone);
+    return server->defrag.due < server->tick_due ? server->defrag.due : server->tick_due;
+}
+
+size_t server_note_peak(struct server *server)
+{
+    if (heap_used(server->heap) > server->stats.peak_memory)
+        server->stats.peak_memory = heap_used(server->heap);
+    return server->stats.peak_memory;
+}
+
+size_t server_data_memory(const struct server *server)
+{
+    return server->startup_memory + server->heap->movable_bytes;
+}

@@ -1,0 +1,56 @@
+/* The cache without its network: settings, data, commands and clients, wired together. */
+#pragma once
+
+#include "core/base/log.h"
+#include "core/client.h"
+#include "core/commands/registry.h"
+#include "core/config/config.h"
+#include "core/stats.h"
+#include "core/store/walk.h"
+
+struct server {
+    struct heap *heap;
+    struct config config;
+    struct log log;
+
+    struct store store;
+    struct keyspace *spaces; /* `config.databases` of them */
+    struct walk walk;
+    struct defrag defrag;
+    uint64_t changes;
+
+    struct registry commands;
+    struct clients clients;
+    struct stats stats;
+
+    /* The time stands still between two calls of server_read_clock(). */
+    int64_t now;    /* monotonic, in nanoseconds */
+    int64_t now_ms; /* Unix */
+    int64_t tick_due;
+    bool stopping;
+
+    int64_t started;
+    size_t startup_memory;
+    const char *config_file;
+    char run_id[41];
+};
+
+/* Sets up the rest of a zeroed server that has its `heap` and `config`. */
+void server_init(struct server *server);
+void server_free(struct server *server);
+
+/* Makes the settings in `config` take effect. */
+void server_apply_config(struct server *server);
+void server_reset_stats(struct server *server);
+
+void server_read_clock(struct server *server);
+
+/* Does the timed work that is due by `now`, and returns when there will be more. No command may be
+ * under way. `alone` is as for defrag_run(). */
+int64_t server_run_timers(struct server *server, bool alone);
+
+/* Returns the most memory that has been in use. */
+size_t server_note_peak(struct server *server);
+
+/* What counts against maxmemory: the data, and not the clients' buffers. */
+size_t server_data_memory(const struct server *server);

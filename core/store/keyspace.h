@@ -1,0 +1,54 @@
+/* One numbered database: its keys, their values and their deadlines.
+ *
+ * It does not know the time. Whoever finds a key decides whether it has expired. */
+#pragma once
+
+#include "core/store/table.h"
+#include "core/store/value.h"
+
+struct keyspace {
+    struct store *store;
+    struct table table;
+    size_t deadlines;      /* keys that have one */
+    __int128 deadline_sum; /* for their mean */
+
+    /* How far the defrag walk has come. */
+    uint64_t walk_cursor;
+    bool walked;
+};
+
+/* A name that has been looked up. It stays valid through the key_*() calls made on it, and is
+ * invalidated by adding or deleting any *other* key of its keyspace. `name` is not copied. */
+struct key {
+    struct keyspace *space;
+    struct bytes name;
+    uint64_t hash;
+    slot_t *slot;
+    struct entry *entry; /* NULL if there is no such key */
+};
+
+void keyspace_init(struct keyspace *space, struct store *store);
+void keyspace_clear(struct keyspace *space);
+struct key keyspace_find(struct keyspace *space, struct bytes name);
+
+static inline struct store *key_store(const struct key *key)
+{
+    return key->space->store;
+}
+
+/* NO_DEADLINE if the key has none, or is absent. */
+static inline int64_t key_deadline(const struct key *key)
+{
+    return key->entry ? entry_deadline(key->entry) : NO_DEADLINE;
+}
+
+/* Creates the key or drops its value, and returns a body for the caller to fill. */
+char *key_put(struct key *key, enum kind kind, size_t body_len, int64_t deadline);
+
+/* The rest need a key that is present. */
+
+/* Changes the kind and length of the body, and returns it. Its start is kept, and so is the
+ * deadline. A root that it pointed to is the caller's affair. */
+char *key_resize(struct key *key, enum kind kind, size_t body_len);
+void key_set_deadline(struct key *key, int64_t deadline);
+void key_delete(struct key *key);

@@ -1,0 +1,75 @@
+/* A hash table of named items, for the keyspace and for large collections.
+ *
+ * It is an extendible hash. The top `depth` bits of a hash index a directory of segments (see
+ * segment.h), and a segment with a smaller depth of its own fills several adjacent places. A
+ * segment grows through jemalloc's size classes up to 14 KB and then splits in two; emptying
+ * reverses both. No change touches more than two segments, and the table stays near 80% full, at
+ * 10 bytes an item. Only the directory doubles, and it is a thousandth of the whole.
+ *
+ * The table does not own its items. They must be heap objects, and their slots are the engine's
+ * slots. Any insertion or removal invalidates pointers to slots. Nothing points into a
+ * `struct table`, so it can live in a movable object. */
+#pragma once
+
+#include "core/store/segment.h"
+#include "core/store/store.h"
+
+struct table_type {
+    struct bytes (*name_of)(const void *item);
+    bool pinned; /* for bookkeeping that the engine is never shown */
+};
+
+/* `{.type = type}` is an empty table, and an empty table owns no memory. */
+struct table {
+    const struct table_type *type;
+    size_t count;
+    size_t bytes; /* of the segments and the directory */
+    uint32_t depth;
+    uint32_t deepest; /* segments whose depth is the table's */
+    union {
+        struct segment only; /* at depth 0 */
+        struct segment *directory;
+    };
+};
+
+/* Only the first of a segment's places keeps its `count` up to date. */
+static inline struct segment *table_place(const struct table *table, uint64_t hash)
+{
+    return table->depth ? &table->directory[hash >> (64 - table->depth)]
+                        : (struct segment *)&table->only;
+}
+
+static inline struct segment *table_segment(const struct table *table, uint64_t hash)
+{
+    return table_place(table, hash & ~(UINT64_MAX >> table_place(table, hash)->depth));
+}
+
+/* In these `hash` is store_hash() of the item's name. */
+slot_t *table_find(const struct table *table, uint64_t hash, struct bytes name);
+/* No item of that name may be in the table. */
+slot_t *table_insert(struct table *table, struct store *store, uint64_t hash, void *item);
+void table_remove(struct table *table, struct store *store, uint64_t hash, slot_t *slot);
+
+/* Puts another item of the same name in the slot. `flags` are four bits for the caller's use. */
+static inline void slot_assign(slot_t *slot, const void *item, unsigned flags)
+{
+    *slot = (*slot >> SLOT_TAG_SHIFT << SLOT_TAG_SHIFT) | (uintptr_t)item | flags;
+}
+
+/* Empties the table, first passing each item to `dispose`. */
+void table_clear(struct table *table, struct store *store,
+                 void (*dispose)(struct store *store, void *item));
+
+/* Starts fetching the items of these names, which are `stride` apart, so that the cache misses of
+ * their lookups overlap. Looks at the first TABLE_PREFETCH_LIMIT. */
+enum {
+    TABLE_PREFETCH_LIMIT = 32
+};
+void table_prefetch(const struct table *table, const struct store *store, const struct bytes *names,
+                    size_t count, size_t stride);
+
+/* Every item is equally likely. The table must not be empty. */
+void *table_sample(const struct table *table, struct random *random);
+
+/* Points all places of the segment of `hash` at its new copy. */
+void table_repoint(struct table *table, uint64_t hash, slot_t *slots);

@@ -1,0 +1,66 @@
+/* The ways in which a value can be stored, and what can be done with any of them.
+ *
+ * A value is either packed into its entry's body, or the body starts with a pointer to its *root*:
+ * a movable object, which may own more. */
+#pragma once
+
+#include "core/store/entry.h"
+#include "core/store/store.h"
+#include "defrag/mover.h"
+
+enum value_type {
+    TYPE_STRING,
+    TYPE_LIST,
+    TYPE_SET,
+    TYPE_ZSET,
+    TYPE_HASH,
+    TYPE_COUNT,
+    TYPE_ANY = TYPE_COUNT,
+};
+
+enum kind {
+    KIND_TEXT,
+    KIND_INTEGER,
+    KIND_BLOB,
+    KIND_COUNT,
+};
+
+struct digest;
+
+struct kind_ops {
+    enum value_type type;
+    /* Its name for OBJECT ENCODING. */
+    const char *(*encoding)(const struct entry *entry);
+    /* Bytes of a string, elements of a collection. */
+    size_t (*length)(const struct entry *entry);
+    /* Adds the contents, in a way that does not depend on how they are stored. */
+    void (*digest)(const struct entry *entry, struct digest *digest);
+
+    /* The rest is NULL for a kind without a root. */
+    void (*release)(struct store *store, struct entry *entry);
+    /* Returns a new root with the same contents, or NULL if memory ran out. */
+    void *(*copy)(struct store *store, const struct entry *entry);
+    /* Shows the mover some of what the root owns: a few thousand slots at most. The cursor starts
+     * at 0, and must be harmless on any value, since the key may be replaced between two calls.
+     * False when done. NULL if the root owns nothing. */
+    bool (*defrag)(void *root, uint64_t *cursor, struct mover *mover);
+};
+
+const struct kind_ops *value_ops(const struct entry *entry);
+const char *value_type_name(enum value_type type);
+
+static inline enum value_type value_type(const struct entry *entry)
+{
+    return value_ops(entry)->type;
+}
+
+static inline bool value_has_root(const struct entry *entry)
+{
+    return value_ops(entry)->release != NULL;
+}
+
+void *value_root(const struct entry *entry);
+void value_set_root(struct entry *entry, void *root);
+
+/* Frees what the value owns outside its entry. */
+void value_release(struct store *store, struct entry *entry);

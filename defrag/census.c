@@ -1,0 +1,79 @@
+#include "defrag/census.h"
+
+#include <jemalloc/jemalloc.h>
+
+enum {
+    QUERY_DEPTH = sizeof((struct census *)0)->query / sizeof(size_t)
+};
+
+/* The answer to a batch_query, as laid out by jemalloc. */
+struct utilization {
+    size_t free_regions;
+    size_t regions;
+    size_t bytes;
+};
+
+static bool ask(const struct census *census, const void *object, struct utilization *answer)
+{
+    size_t length = sizeof *answer;
+
+    return mallctlbymib(census->query, QUERY_DEPTH, answer, &length, &object, sizeof object) == 0;
+}
+
+/* The call is experimental, so it is tried on an object whose slab we know. */
+static bool answers_sensibly(const struct census *census)
+{
+    const struct classes *classes = census->classes;
+    const struct size_class *class = &classes->list[classes_index(classes, CLASS_QUANTUM)];
+    struct utilization answer;
+    void *probe = mallocx(class->size, 0);
+
+    if (!probe)
+        return false;
+    bool sensible = ask(census, probe, &answer) && answer.regions == class->regions &&
+                    answer.bytes == class->slab_bytes && answer.free_regions < answer.regions;
+    dallocx(probe, 0);
+    return sensible;
+}
+
+bool census_open(struct census *census, const struct classes *classes)
+{
+    size_t depth = QUERY_DEPTH;
+
+    census->classes = classes;
+    return mallctlnametomib("experimental.utilization.batch_query", census->query, &depth) == 0 &&
+           answers_sensibly(census);
+}
+
+bool census_query(const struct census *census, const void *object, struct slab *slab)
+{
+    const struct classes *classes = census->classes;
+    struct utilization answer;
+
+    *slab = (struct slab){.base = (uintptr_t)object, .bytes = 1};
+    if (!ask(census, object, &answer) || answer.regions <= 1)
+        return false;
+
+    unsigned class = classes_index(classes, (uint32_t)answer.bytes / (uint32_t)answer.regions);
+    if (!classes->list[class].packable || classes->list[class].slab_bytes != answer.bytes)
+        return false;
+    *slab = (struct slab){
+        .base = classes_slab_base(classes, class, (uintptr_t)object),
+        .bytes = answer.bytes,
+        .holes = answer.free_regions,
+        .class = class,
+    };
+    return true;
+}
+
+void census_mark(struct census *census, const struct slab *slab, enum fate fate)
+{
+    if (!pagemap_set(&census->fates, slab->base, slab->bytes, (uint8_t)fate))
+        census->incomplete = true;
+}
+
+size_t census_clear(struct census *census)
+{
+    census->incomplete = false;
+    return pagemap_clear(&census->fates);
+}

@@ -1,0 +1,48 @@
+/* What a pass knows about each slab.
+ *
+ * The census is taken as the pass goes: the first pointer to turn up in an unseen page costs one
+ * question to jemalloc, and the answer is recorded for the whole slab. Objects are never read.
+ *
+ * A mark is only a hint. An emptied slab's pages go straight to other classes, marks and all. */
+#pragma once
+
+#include "defrag/classes.h"
+#include "defrag/pagemap.h"
+
+enum fate {
+    FATE_UNSEEN,
+    FATE_VICTIM,  /* its objects are to leave */
+    FATE_PLUGGED, /* a victim whose holes the plan took, to get at the slabs behind it */
+    FATE_KEEPER,  /* its objects stay */
+};
+
+struct slab {
+    uintptr_t base;
+    size_t bytes;
+    size_t holes;
+    unsigned class;
+};
+
+struct census {
+    const struct classes *classes;
+    size_t query[3]; /* the MIB of experimental.utilization.batch_query */
+    bool incomplete; /* a mark was lost for want of memory */
+    struct pagemap fates;
+};
+
+/* False if this jemalloc cannot answer. `census` must be zeroed. */
+bool census_open(struct census *census, const struct classes *classes);
+
+/* Describes the slab of a live object. False if the object has its extent to itself, or its class
+ * is not packable; `slab` then describes the object's first byte. */
+bool census_query(const struct census *census, const void *object, struct slab *slab);
+
+void census_mark(struct census *census, const struct slab *slab, enum fate fate);
+
+static inline enum fate census_fate(const struct census *census, uintptr_t address)
+{
+    return pagemap_get(&census->fates, address);
+}
+
+/* Forgets all marks, and returns the memory that they took. */
+size_t census_clear(struct census *census);

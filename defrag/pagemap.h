@@ -1,0 +1,39 @@
+/* One byte for each page of a 48-bit address space, zero until set.
+ *
+ * A leaf is a lazily backed mapping, so the map costs 1/4096 of the memory that it describes, and
+ * clearing it gives all of that back at once. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    /* The smallest page of any Linux port. A larger one simply takes several bytes. */
+    PAGEMAP_PAGE_BITS = 12,
+    PAGEMAP_LEAF_BITS = 24,
+    PAGEMAP_ROOT_BITS = 48 - PAGEMAP_LEAF_BITS - PAGEMAP_PAGE_BITS,
+};
+
+/* All zero is an empty map. */
+struct pagemap {
+    uint8_t *leaves[1 << PAGEMAP_ROOT_BITS];
+};
+
+/* Has no branch: a sweep calls it for every pointer, in no predictable order. */
+static inline uint8_t pagemap_get(const struct pagemap *map, uintptr_t address)
+{
+    static const uint8_t unset;
+    uintptr_t page = address >> PAGEMAP_PAGE_BITS;
+    uintptr_t leaf = (uintptr_t)map->leaves[page >> PAGEMAP_LEAF_BITS];
+    uintptr_t present = -(uintptr_t)(leaf != 0);
+    uintptr_t byte = leaf + (page & ((1 << PAGEMAP_LEAF_BITS) - 1));
+
+    return *(const uint8_t *)((byte & present) | ((uintptr_t)&unset & ~present));
+}
+
+/* Sets the pages that [address, address + bytes) touches. False if memory ran out. */
+bool pagemap_set(struct pagemap *map, uintptr_t address, size_t bytes, uint8_t value);
+
+/* Empties the map, and returns how much resident memory it had taken. */
+size_t pagemap_clear(struct pagemap *map);

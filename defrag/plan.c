@@ -1,0 +1,225 @@
+#include "defrag/plan.h"
+
+#include "defrag/ctl.h"
+
+/* Rough costs in nanoseconds. Only their ratios matter. */
+enum {
+    COST_MOVE = 120,
+    COST_PLUG = 50,
+    COST_LONE_PURGE = 2000,
+    BYTES_COPIED_PER_NS = 6,
+};
+
+enum {
+    REGIONS_PER_STEP = 32
+};
+
+bool plan_open(struct plan *plan, const struct classes *classes, const struct arena *arena,
+               const size_t *live)
+{
+    plan->classes = classes;
+    plan->arena = arena;
+    plan->live = live;
+    return census_open(&plan->census, classes);
+}
+
+static size_t less(size_t from, size_t amount)
+{
+    return from > amount ? from - amount : 0;
+}
+
+size_t plan_begin(struct plan *plan)
+{
+    size_t bytes = 0;
+
+    ctl_refresh_stats();
+    plan->choosing = 0;
+    for (unsigned i = 0; i < plan->classes->count; i++) {
+        const struct size_class *class = &plan->classes->list[i];
+
+        plan->by_class[i] = (struct class_plan){0};
+        if (!class->packable || !plan->live[i])
+            continue;
+
+        struct bin_usage bin = arena_bin_usage(plan->arena, i);
+        size_t spare = less(bin.slabs, class_slabs_needed(class, plan->live[i]));
+        if (!spare)
+            continue;
+
+        /* This counts the slab being filled as full, so we may choose one keeper too few. The
+         * sweep then runs out of holes near its end, and takes one more. */
+        size_t full = bin.slabs - bin.open_slabs;
+        plan->by_class[i] = (struct class_plan){
+            .steered = true,
+            .holes = pile_of(class->size),
+            .slabs_before = bin.slabs,
+            .keepers = full,
+            .open_slabs = bin.open_slabs,
+            .open_objects = less(plan->live[i], less(full, 1) * class->regions),
+        };
+        bytes += spare * class->slab_bytes;
+    }
+    return bytes;
+}
+
+static size_t keepers_wanted(const struct plan *plan, unsigned index)
+{
+    size_t needed = class_slabs_needed(&plan->classes->list[index], plan->live[index]);
+
+    return less(needed, plan->by_class[index].keepers);
+}
+
+/* Passing over a sparse slab lets a typical one stay instead, which saves moving the difference.
+ * It costs a plug for each hole, and a purge that cannot be joined to its neighbours'. */
+static bool worth_plugging(const struct plan *plan, unsigned index, size_t holes)
+{
+    const struct size_class *class = &plan->classes->list[index];
+    const struct class_plan *state = &plan->by_class[index];
+
+    if (state->open_slabs <= keepers_wanted(plan, index))
+        return false;
+
+    size_t saved_moves = less(state->open_objects / state->open_slabs, class->regions - holes);
+    return saved_moves * (COST_MOVE + class->size / BYTES_COPIED_PER_NS) >
+           holes * COST_PLUG + COST_LONE_PURGE;
+}
+
+static enum fate judge_offer(struct plan *plan, const struct slab *slab, bool may_plug)
+{
+    struct class_plan *state = &plan->by_class[slab->class];
+    size_t objects = plan->classes->list[slab->class].regions - slab->holes;
+
+    /* A free in a plugged slab puts it on offer again, looking full. */
+    if (slab->class == plan->choosing && census_fate(&plan->census, slab->base) == FATE_PLUGGED)
+        return FATE_PLUGGED;
+
+    bool plug = may_plug && worth_plugging(plan, slab->class, slab->holes);
+    state->open_slabs = less(state->open_slabs, 1);
+    state->open_objects = less(state->open_objects, objects);
+    state->keepers += !plug;
+    return plug ? FATE_PLUGGED : FATE_KEEPER;
+}
+
+/* Takes all the holes of the next slab that jemalloc offers. False if memory ran out. */
+static bool take_slab(struct plan *plan, unsigned index, bool may_plug)
+{
+    size_t size = plan->classes->list[index].size;
+    void *hole = arena_alloc(plan->arena, size, ARENA_UNCACHED);
+    struct slab slab;
+
+    if (!hole)
+        return false;
+    census_query(&plan->census, hole, &slab);
+    slab.holes++;
+
+    enum fate fate = judge_offer(plan, &slab, may_plug);
+    struct pile *pile = fate == FATE_KEEPER ? &plan->by_class[index].holes : &plan->plugs;
+    if (!pile->count)
+        *pile = pile_of(size);
+    census_mark(&plan->census, &slab, fate);
+    for (size_t left = slab.holes; hole;) {
+        pile_push(pile, hole);
+        hole = --left ? arena_alloc(plan->arena, size, ARENA_UNCACHED) : NULL;
+    }
+    return true;
+}
+
+static bool give_back_some(struct pile *pile, int cache)
+{
+    size_t given = 0;
+
+    for (; pile->count && given < REGIONS_PER_STEP; given++)
+        arena_free(pile_pop(pile), pile->size, cache);
+    return given > 0;
+}
+
+bool plan_choose_step(struct plan *plan, int cache)
+{
+    unsigned index = plan->choosing;
+    bool classes_left = index < plan->classes->count;
+
+    /* Plugs have done their work once their class has its keepers. */
+    if (plan->plugs.count && (!classes_left || plan->plugs.size < plan->classes->list[index].size))
+        return give_back_some(&plan->plugs, cache);
+    if (!classes_left)
+        return false;
+    if (!plan->by_class[index].steered || !keepers_wanted(plan, index) ||
+        !take_slab(plan, index, true))
+        plan->choosing++;
+    return true;
+}
+
+bool plan_release_step(struct plan *plan, int cache)
+{
+    for (unsigned i = 0; i < plan->classes->count; i++)
+        plan->by_class[i].steered = false;
+    for (unsigned i = 0; i < plan->classes->count; i++)
+        if (give_back_some(&plan->by_class[i].holes, cache))
+            return true;
+    return give_back_some(&plan->plugs, cache);
+}
+
+void *plan_alloc(struct plan *plan, unsigned class)
+{
+    struct pile *holes = &plan->by_class[class].holes;
+
+    while (!holes->count)
+        if (!take_slab(plan, class, false))
+            return NULL;
+    return pile_pop(holes);
+}
+
+void plan_free(struct plan *plan, unsigned class, void *object, int cache)
+{
+    if (plan_condemns(plan, object))
+        arena_free(object, plan->classes->list[class].size, cache);
+    else
+        pile_push(&plan->by_class[class].holes, object);
+}
+
+bool plan_condemns(struct plan *plan, const void *object)
+{
+    enum fate fate = census_fate(&plan->census, (uintptr_t)object);
+
+    if (fate == FATE_UNSEEN) {
+        struct slab slab;
+        bool packable = census_query(&plan->census, object, &slab);
+
+        fate = packable && slab.holes && plan->by_class[slab.class].steered ? FATE_VICTIM
+                                                                            : FATE_KEEPER;
+        census_mark(&plan->census, &slab, fate);
+    }
+    return fate != FATE_KEEPER;
+}
+
+size_t plan_held_holes(const struct plan *plan)
+{
+    size_t holes = 0;
+
+    for (unsigned i = 0; i < plan->classes->count; i++)
+        holes += plan->by_class[i].holes.count;
+    return holes;
+}
+
+size_t plan_held_bytes(const struct plan *plan)
+{
+    size_t bytes = plan->plugs.count * plan->plugs.size;
+
+    for (unsigned i = 0; i < plan->classes->count; i++)
+        bytes += plan->by_class[i].holes.count * plan->by_class[i].holes.size;
+    return bytes;
+}
+
+size_t plan_reclaimed(const struct plan *plan)
+{
+    size_t bytes = 0;
+
+    for (unsigned i = 0; i < plan->classes->count; i++) {
+        size_t before = plan->by_class[i].slabs_before;
+
+        if (before)
+            bytes += less(before, arena_bin_usage(plan->arena, i).slabs) *
+                     plan->classes->list[i].slab_bytes;
+    }
+    return bytes;
+}
