@@ -49,6 +49,7 @@ void server_apply_config(struct server *server)
 {
     server->log =
         (struct log){(enum log_level)server->config.loglevel, server->config.logfile.data};
+    server->store.limits = server->config.packing;
     defrag_configure(&server->defrag, &server->config.defrag);
 }
 

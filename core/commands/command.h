@@ -32,6 +32,7 @@ struct key_range {
 /* For the `keys` of a row. */
 // clang-format off
 #define KEYS(first, last, step) {first, last, step, 0}
+#define COUNTED_KEYS(at) {0, 0, 0, at}
 #define NO_KEYS KEYS(0, 0, 0)
 #define ONE_KEY KEYS(1, 1, 1)
 #define TWO_KEYS KEYS(1, 2, 1)

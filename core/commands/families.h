@@ -15,4 +15,25 @@
     X(admin_commands)                                                                              \
     X(config_commands)                                                                             \
     X(memory_commands)                                                                             \
-    X(info_commands)
+    X(info_commands)                                                                               \
+    X(hash_commands)                                                                               \
+    X(hash_counter_commands)                                                                       \
+    X(set_commands)                                                                                \
+    X(set_algebra_commands)                                                                        \
+    X(list_commands)                                                                               \
+    X(list_pop_commands)                                                                           \
+    X(sort_commands)                                                                               \
+    X(zset_commands)                                                                               \
+    X(zset_range_commands)                                                                         \
+    X(zset_pop_commands)                                                                           \
+    X(zset_algebra_commands)                                                                       \
+    X(rename_commands)                                                                             \
+    X(object_commands)                                                                             \
+    X(transaction_commands)                                                                        \
+    X(pubsub_commands)                                                                             \
+    X(client_commands)                                                                             \
+    X(client_list_commands)                                                                        \
+    X(monitor_commands)                                                                            \
+    X(slowlog_commands)                                                                            \
+    X(latency_commands)                                                                            \
+    X(command_commands)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/buffer.h"
+#include "core/store/store.h"
 #include "defrag/engine.h"
 
 /* Numbers and choices are int64_t. Texts are pinned copies that end in a NUL. */
@@ -37,6 +38,7 @@ struct config {
     int64_t maxmemory_policy;
     struct bytes save;
     bool appendonly;
+    struct packing_limits packing;
 
     struct defrag_options defrag;
 };

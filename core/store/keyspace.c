@@ -85,6 +85,20 @@ char *key_resize(struct key *key, enum kind kind, size_t body_len)
     return reshape(key, kind, body_len, old_len < body_len ? old_len : body_len, key_deadline(key));
 }
 
+char *key_splice(struct key *key, enum kind kind, size_t offset, size_t removed, size_t added)
+{
+    size_t length = entry_body(key->entry).len;
+    size_t tail = length - offset - removed;
+    char *body = added > removed ? key_resize(key, kind, length - removed + added)
+                                 : entry_writable_body(key->entry);
+
+    if (added != removed)
+        memmove(body + offset + added, body + offset + removed, tail);
+    if (added < removed || kind != key->entry->kind)
+        body = key_resize(key, kind, length - removed + added);
+    return body + offset;
+}
+
 void key_set_deadline(struct key *key, int64_t deadline)
 {
     size_t body_len = entry_body(key->entry).len;

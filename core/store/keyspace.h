@@ -50,5 +50,7 @@ char *key_put(struct key *key, enum kind kind, size_t body_len, int64_t deadline
 /* Changes the kind and length of the body, and returns it. Its start is kept, and so is the
  * deadline. A root that it pointed to is the caller's affair. */
 char *key_resize(struct key *key, enum kind kind, size_t body_len);
+/* The same, replacing `removed` bytes at `offset` with a gap of `added`, which it returns. */
+char *key_splice(struct key *key, enum kind kind, size_t offset, size_t removed, size_t added);
 void key_set_deadline(struct key *key, int64_t deadline);
 void key_delete(struct key *key);

@@ -9,8 +9,21 @@ enum {
     STORE_SECRET_SIZE = 192
 };
 
+/* Up to these a collection is packed into its entry. Each is the option of the same name. */
+struct packing_limits {
+    int64_t hash_max_listpack_entries;
+    int64_t hash_max_listpack_value;
+    int64_t list_max_listpack_size;
+    int64_t set_max_intset_entries;
+    int64_t set_max_listpack_entries;
+    int64_t set_max_listpack_value;
+    int64_t zset_max_listpack_entries;
+    int64_t zset_max_listpack_value;
+};
+
 struct store {
     struct heap *heap;
+    struct packing_limits limits;
     struct random random;
     /* Unknown outside the process, so that nobody can choose keys that collide. */
     unsigned char secret[STORE_SECRET_SIZE];

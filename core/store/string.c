@@ -1,5 +1,6 @@
 #include "core/store/string.h"
 
+#include "core/base/compact.h"
 #include "core/store/digest.h"
 
 enum {
@@ -44,28 +45,17 @@ static bool better_as_blob(const struct key *key, size_t length, int64_t deadlin
     return apart + SAVING_WANTED <= packed;
 }
 
-/* ---- Integers: little-endian two's complement, without the bytes that only repeat the sign ----
- */
-
 static int64_t read_integer(struct bytes body)
 {
-    uint64_t bits = body.data[body.len - 1] & 0x80 ? UINT64_MAX : 0;
-
-    for (size_t i = body.len; i-- > 0;)
-        bits = bits << 8 | (unsigned char)body.data[i];
-    return (int64_t)bits;
+    return compact_read(body.data, body.len);
 }
 
 void string_set_integer(struct key *key, int64_t value, int64_t deadline)
 {
-    size_t size = sizeof value - (size_t)__builtin_clrsbll(value) / 8;
-    char *body = key_put(key, KIND_INTEGER, size, deadline);
+    size_t size = compact_size(value);
 
-    for (size_t i = 0; i < size; i++)
-        body[i] = (char)((uint64_t)value >> 8 * i);
+    compact_write(key_put(key, KIND_INTEGER, size, deadline), value, size);
 }
-
-/* ---- Any string ---- */
 
 struct bytes string_get(const struct entry *entry, char room[static INTEGER_TEXT_SIZE])
 {
@@ -185,6 +175,11 @@ static void digest(const struct entry *entry, struct digest *sum)
     digest_append(sum, string_get(entry, room));
 }
 
+static size_t blob_bytes(const struct store *store, const struct entry *entry)
+{
+    return heap_class_size(store->heap, blob_of(entry)->length);
+}
+
 static void release_blob(struct store *store, struct entry *entry)
 {
     heap_free(store->heap, blob_of(entry)->bytes, blob_of(entry)->length);
@@ -210,6 +205,7 @@ const struct kind_ops string_blob_ops = {
     .encoding = encoding,
     .length = string_length,
     .digest = digest,
+    .bytes = blob_bytes,
     .release = release_blob,
     .copy = copy_blob,
 };

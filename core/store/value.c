@@ -2,10 +2,23 @@
 
 #include "core/store/string.h"
 
+extern const struct kind_ops list_packed_ops __attribute__((weak));
+extern const struct kind_ops list_large_ops __attribute__((weak));
+extern const struct kind_ops set_integers_ops __attribute__((weak));
+extern const struct kind_ops set_packed_ops __attribute__((weak));
+extern const struct kind_ops set_large_ops __attribute__((weak));
+extern const struct kind_ops zset_packed_ops __attribute__((weak));
+extern const struct kind_ops zset_large_ops __attribute__((weak));
+extern const struct kind_ops hash_packed_ops __attribute__((weak));
+extern const struct kind_ops hash_large_ops __attribute__((weak));
+
 static const struct kind_ops *const kinds[KIND_COUNT] = {
-    [KIND_TEXT] = &string_packed_ops,
-    [KIND_INTEGER] = &string_packed_ops,
-    [KIND_BLOB] = &string_blob_ops,
+    [KIND_TEXT] = &string_packed_ops,      [KIND_INTEGER] = &string_packed_ops,
+    [KIND_BLOB] = &string_blob_ops,        [KIND_LIST_PACKED] = &list_packed_ops,
+    [KIND_LIST_LARGE] = &list_large_ops,   [KIND_SET_INTEGERS] = &set_integers_ops,
+    [KIND_SET_PACKED] = &set_packed_ops,   [KIND_SET_LARGE] = &set_large_ops,
+    [KIND_ZSET_PACKED] = &zset_packed_ops, [KIND_ZSET_LARGE] = &zset_large_ops,
+    [KIND_HASH_PACKED] = &hash_packed_ops, [KIND_HASH_LARGE] = &hash_large_ops,
 };
 
 const struct kind_ops *value_ops(const struct entry *entry)

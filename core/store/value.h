@@ -22,6 +22,15 @@ enum kind {
     KIND_TEXT,
     KIND_INTEGER,
     KIND_BLOB,
+    KIND_LIST_PACKED,
+    KIND_LIST_LARGE,
+    KIND_SET_INTEGERS,
+    KIND_SET_PACKED,
+    KIND_SET_LARGE,
+    KIND_ZSET_PACKED,
+    KIND_ZSET_LARGE,
+    KIND_HASH_PACKED,
+    KIND_HASH_LARGE,
     KIND_COUNT,
 };
 
@@ -35,8 +44,14 @@ struct kind_ops {
     size_t (*length)(const struct entry *entry);
     /* Adds the contents, in a way that does not depend on how they are stored. */
     void (*digest)(const struct entry *entry, struct digest *digest);
+    /* Passes each member of a list, set or sorted set to `visit`, in the collection's order. */
+    void (*each)(const struct entry *entry, void (*visit)(void *context, struct bytes member),
+                 void *context);
 
     /* The rest is NULL for a kind without a root. */
+
+    /* What the root and all that it owns take from the heap, in constant time. */
+    size_t (*bytes)(const struct store *store, const struct entry *entry);
     void (*release)(struct store *store, struct entry *entry);
     /* Returns a new root with the same contents, or NULL if memory ran out. */
     void *(*copy)(struct store *store, const struct entry *entry);
