@@ -1,0 +1,40 @@
+#include "doctor/collect/process.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "doctor/clock.h"
+
+/* Zero if the process is gone: one that runs always has pages. */
+static uint64_t resident_pages(pid_t pid)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/statm", pid);
+    FILE *statm = fopen(path, "re");
+    if (!statm)
+        return 0;
+
+    char line[128];
+    const char *second_field = fgets(line, sizeof line, statm) ? strchr(line, ' ') : NULL;
+    fclose(statm);
+    return second_field ? strtoull(second_field, NULL, 10) : 0;
+}
+
+bool process_read_usage(pid_t pid, struct process_usage *usage, struct error *error)
+{
+    usage->rss_bytes = resident_pages(pid) * (uint64_t)sysconf(_SC_PAGESIZE);
+    if (usage->rss_bytes == 0)
+        return error_set(error, "process %d is not running", pid);
+
+    /* /proc/PID/stat counts in ticks of 10 ms; the CPU clock counts nanoseconds. */
+    clockid_t cpu_clock;
+    struct timespec cpu;
+    errno = clock_getcpuclockid(pid, &cpu_clock);
+    if (errno != 0 || clock_gettime(cpu_clock, &cpu) != 0)
+        return error_set(error, "cannot read the CPU clock of process %d: %m", pid);
+    usage->cpu_ns = clock_from_timespec(cpu);
+    return true;
+}
