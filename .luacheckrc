@@ -1,0 +1,12 @@
+std = "luajit"
+max_line_length = 100
+
+local language = {
+    "MB", "scale", "seed", "server", "options", "scaled",
+    "command", "config", "info", "usage", "snapshot", "pin", "now", "sleep", "wait_until",
+    "say", "record", "expect", "expect_timing", "expect_intact",
+    "fixed", "uniform", "log_normal", "keyset", "probe", "defrag",
+}
+
+files["doctor/workload/prelude.lua"] = { globals = language, ignore = { "121/print", "122/os" } }
+files["doctor/workload/catalog"] = { read_globals = language }

@@ -1,0 +1,18 @@
+/* One operation on many keys, in order of their numbers, as fast as the server takes it. */
+#pragma once
+
+#include "doctor/workload/pipeline.h"
+
+/* Every `every`-th key in [from, to), each taken with probability `fraction`. */
+struct selection {
+    uint32_t from, to, every;
+    double fraction;
+    uint64_t seed;
+};
+
+/*
+ * Skips the keys that the operation does not suit, and adds to `tally`. It has a connection of
+ * its own, so that no grown buffer stays in the server to be mistaken for data.
+ */
+bool bulk_apply(const char *socket_path, struct keyset *keys, enum operation operation,
+                struct selection selection, struct tally *tally, struct error *error);

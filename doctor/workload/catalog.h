@@ -1,0 +1,16 @@
+/* The Lua that is built into the program. */
+#pragma once
+
+struct catalog_entry {
+    const char *name;
+    const char *source; /* opens with a one-line comment, which is its summary */
+};
+
+extern const struct catalog_entry catalog[]; /* ends with a NULL name */
+extern const char catalog_prelude[];
+
+/* NULL if there is no such workload. */
+const struct catalog_entry *catalog_find(const char *name);
+
+/* The summary is the first `*length` bytes of what is returned. */
+const char *catalog_summary(const struct catalog_entry *entry, int *length);

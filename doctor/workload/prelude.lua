@@ -1,0 +1,472 @@
+-- The language that workloads are written in, built on the steps in C (steps.h).
+-- This chunk defines it as globals, and ends by running the script.
+local script, steps, request = ...
+
+MB = 1024 * 1024
+scale, seed = request.scale, request.seed
+command, usage, pin, now, sleep = steps.command, steps.usage, steps.pin, steps.now, steps.sleep
+record = steps.record
+
+---@param values table?
+---@param defaults table also says which names are allowed
+---@return table
+local function with_defaults(values, defaults)
+    for name, value in pairs(values or {}) do
+        if defaults[name] == nil then
+            error(("unknown field '%s'"):format(name))
+        end
+        defaults[name] = value
+    end
+    return defaults
+end
+
+-- Options ----------------------------------------------------------------------------------------
+
+local declared = false
+
+---@type table<string, fun(text: string): any>
+local parsers = {
+    number = tonumber,
+    string = tostring,
+    boolean = function(text) return ({ yes = true, no = false })[text] end,
+}
+
+---Declares the workload's options, and applies `--set`.
+---@generic T: table<string, number|string|boolean>
+---@param defaults T
+---@return T
+function options(defaults)
+    declared = true
+    for _, setting in ipairs(request.settings) do
+        local name, text = setting:match("^(.-)=(.*)$")
+        local kind = type(defaults[name])
+        if kind == "nil" then
+            error(("the workload has no option '%s'"):format(name))
+        end
+        defaults[name] = parsers[kind](text)
+        if defaults[name] == nil then
+            error(("option '%s' takes %s, not '%s'"):format(
+                name, kind == "number" and "a number" or "yes or no", text))
+        end
+    end
+    return defaults
+end
+
+---@param count number at scale 1
+---@return integer
+function scaled(count)
+    return math.max(1, math.floor(count * scale + 0.5))
+end
+
+-- Findings ---------------------------------------------------------------------------------------
+
+local script_source = debug.getinfo(script, "S")
+local GIVE_UP = {} -- raised to end a script that has failed, as opposed to one that is broken
+
+---@return integer line where the script is now, however deep in the prelude that has led
+local function script_line()
+    for level = 2, math.huge do
+        local frame = debug.getinfo(level, "Sl")
+        if not frame or frame.source == script_source.source then
+            return frame and frame.currentline or 0
+        end
+    end
+end
+
+---@param format string
+---@param ... any
+function say(format, ...)
+    steps.say(select("#", ...) > 0 and format:format(...) or format)
+end
+
+---@param value any
+---@return string
+local function show(value)
+    if type(value) ~= "number" then
+        return tostring(value)
+    end
+    return (math.abs(value) >= 1000 and "%.0f" or "%.4g"):format(value)
+end
+
+---@alias Relation "=="|"~="|"<"|"<="|">"|">="
+---@type table<Relation, fun(a: any, b: any): boolean>
+local relations = {
+    ["=="] = function(a, b) return a == b end,
+    ["~="] = function(a, b) return a ~= b end,
+    ["<"] = function(a, b) return a < b end,
+    ["<="] = function(a, b) return a <= b end,
+    [">"] = function(a, b) return a > b end,
+    [">="] = function(a, b) return a >= b end,
+}
+
+---Fails the workload unless the relation holds. The script goes on either way.
+---@param name string
+---@param measured any
+---@param relation Relation
+---@param expected any
+---@return boolean met
+function expect(name, measured, relation, expected)
+    local holds = relations[relation] or error(("unknown relation '%s'"):format(relation))
+    local met = measured ~= nil and holds(measured, expected)
+    steps.check(name, relation .. " " .. show(expected), show(measured), script_line(), met)
+    return met
+end
+
+---An expectation that depends on speed. Runs below scale 1 are too short to judge by, and skip it.
+---@param name string
+---@param measured any
+---@param relation Relation
+---@param expected any
+function expect_timing(name, measured, relation, expected)
+    if scale >= 1 then
+        expect(name, measured, relation, expected)
+    end
+end
+
+---Polls until the condition gives a true value. A timeout fails the workload and ends the script.
+---@generic T
+---@param name string
+---@param condition fun(): T
+---@param pace {every: number?, timeout: number?}? in seconds
+---@return T
+function wait_until(name, condition, pace)
+    pace = with_defaults(pace, { every = 0.02, timeout = 120 * math.max(1, scale) })
+    local deadline = now() + pace.timeout
+    repeat
+        local value = condition()
+        if value then
+            return value
+        end
+        sleep(pace.every)
+    until now() > deadline
+    steps.check(name, ("within %g s"):format(pace.timeout), "still waiting", script_line(), false)
+    error(GIVE_UP)
+end
+
+-- The server -------------------------------------------------------------------------------------
+
+---@param ... string sections
+---@return table<string, number|string>
+function info(...)
+    return steps.parse_info(command("INFO", ...))
+end
+
+---@return table<string, number|string> state INFO's fields, with `rss`, `cpu` and `time`
+function snapshot()
+    local state = info()
+    for name, value in pairs(usage()) do
+        state[name] = value
+    end
+    return state
+end
+
+---Sets options together, in one CONFIG SET.
+---@param settings table<string, string|number>
+function config(settings)
+    local words = {}
+    for name, value in pairs(settings) do
+        words[#words + 1] = name
+        words[#words + 1] = value
+    end
+    command("CONFIG", "SET", unpack(words))
+end
+
+-- Keys -------------------------------------------------------------------------------------------
+
+---@alias Sizes {min: integer, max: integer, median: number, sigma: number}
+
+---@param min integer
+---@param max integer
+---@return Sizes
+function uniform(min, max)
+    return { min = min, max = max, median = min, sigma = 0 }
+end
+
+---@param size integer
+---@return Sizes
+function fixed(size)
+    return uniform(size, size)
+end
+
+---@param median number
+---@param sigma number standard deviation of the size's logarithm
+---@param max integer? where the tail is cut
+---@return Sizes
+function log_normal(median, sigma, max)
+    assert(sigma > 0, "'sigma' must be above 0")
+    return { min = 1, max = max or MB, median = median, sigma = sigma }
+end
+
+---@class Keyset
+---@field prefix string
+---@field count integer
+---@field package handle userdata
+local Keyset = {}
+Keyset.__index = Keyset
+
+---@type Keyset[]
+local keysets = {}
+
+---Names `count` keys, all absent until they are filled.
+---@param prefix string
+---@param count integer
+---@param sizes Sizes of the values
+---@return Keyset
+function keyset(prefix, count, sizes)
+    for _, other in ipairs(keysets) do
+        assert(other.prefix ~= prefix, "another keyset has this prefix")
+    end
+    local shape = with_defaults(sizes, { count = count, min = 0, max = 0, median = 0, sigma = 0 })
+    local keys = { prefix = prefix, count = count, handle = steps.keyset(prefix, shape) }
+    keysets[#keysets + 1] = setmetatable(keys, Keyset)
+    return keys
+end
+
+---@return integer
+function Keyset:live()
+    return steps.live(self.handle)
+end
+
+---@param number integer from 1
+---@return string
+function Keyset:name(number)
+    return steps.key_name(self.handle, { number = number })
+end
+
+---@alias Selection {from: integer?, to: integer?, every: integer?, fraction: number?}
+---@alias Tally {commands: integer, wrong: integer}
+
+---@param keys Keyset
+---@param operation string
+---@param selection Selection?
+---@return Tally
+local function bulk(keys, operation, selection)
+    local everything = { from = 1, to = keys.count, every = 1, fraction = 1 }
+    return steps.bulk(keys.handle, with_defaults(selection, everything), operation)
+end
+
+---@generic T: Tally
+---@param keys Keyset
+---@param tally T
+---@return T
+local function checked(keys, tally)
+    if tally.wrong > 0 then
+        expect(("wrong replies about %s*"):format(keys.prefix), tally.wrong, "==", 0)
+    end
+    return tally
+end
+
+for method, operation in pairs {
+    fill = "insert", overwrite = "overwrite", delete = "delete", read = "read",
+} do
+    ---@param self Keyset
+    ---@param selection Selection?
+    ---@return integer commands
+    Keyset[method] = function(self, selection)
+        return checked(self, bulk(self, operation, selection)).commands
+    end
+end
+
+---Reads every key of every keyset, and expects each to be as it was last written or deleted.
+function expect_intact()
+    local wrong = 0
+    for _, keys in ipairs(keysets) do
+        wrong = wrong + bulk(keys, "read").wrong
+    end
+    expect("keys lost, changed or revived", wrong, "==", 0)
+end
+
+---@class Traffic
+---@field package keys Keyset
+local Traffic = {}
+Traffic.__index = Traffic
+
+---Starts traffic in the background. The keys take no other step until it is stopped.
+---@param plan table<string, number> a weight for each operation; `rate`, `clients`, `pipeline`
+---@return Traffic
+function Keyset:traffic(plan)
+    steps.traffic_start(self.handle, with_defaults(plan, {
+        read = 0, insert = 0, overwrite = 0, delete = 0, rate = 0, clients = 1, pipeline = 1,
+    }))
+    return setmetatable({ keys = self }, Traffic)
+end
+
+---@return integer commands answered so far
+function Traffic:commands()
+    return steps.traffic_commands(self.keys.handle)
+end
+
+---@return {commands: integer, seconds: number, p50: number, p99: number, p999: number, max: number}
+function Traffic:stop()
+    return (checked(self.keys, steps.traffic_stop(self.keys.handle)))
+end
+
+---Starts single GETs at a fixed rate, for their latency.
+---@param rate number
+---@return Traffic
+function probe(rate)
+    return keyset(("probe%d:"):format(#keysets), 1, fixed(0)):traffic { read = 1, rate = rate }
+end
+
+-- Defrag -----------------------------------------------------------------------------------------
+
+defrag = {}
+
+-- Redis and Valkey refresh INFO's allocator figures every 100 ms.
+local REFRESH_SECONDS = 0.125
+
+function defrag.off()
+    config { activedefrag = "no" }
+end
+
+---Switches defrag on at a fixed budget, with thresholds so low that it goes on to the end.
+---@param percent integer of one core
+---@param ignore_bytes number? the waste at which it may stop
+function defrag.on(percent, ignore_bytes)
+    config {
+        ["active-defrag-cycle-min"] = percent,
+        ["active-defrag-cycle-max"] = percent,
+        ["active-defrag-threshold-lower"] = 1,
+        ["active-defrag-ignore-bytes"] = math.floor(ignore_bytes or MB / 2),
+        activedefrag = "yes",
+    }
+end
+
+---Proves the symptom: that the heap has waste which no purge gives back.
+---@param ratio number the least that the allocator's pages may be, over the bytes in use
+---@return table state a snapshot, with that `waste` in bytes
+function defrag.expect_fragmented(ratio)
+    command("MEMORY", "PURGE")
+    sleep(2 * REFRESH_SECONDS)
+    local state = snapshot()
+    state.waste = state.allocator_active - state.allocator_allocated
+    local measured = state.allocator_active / state.allocator_allocated
+    if not expect("fragmentation before defrag", measured, ">=", ratio) then
+        error(GIVE_UP)
+    end
+    return state
+end
+
+---snug is watched from outside, and its clock runs until RSS has fallen.
+---@param before table
+---@param bytes number
+---@return number cpu seconds
+local function cost_on_snug(before, bytes)
+    return wait_until("RSS falls by 90% of the waste", function()
+        local state = usage()
+        return before.rss - state.rss >= bytes and state.cpu - before.cpu
+    end, { every = 0.001 })
+end
+
+---A peer's RSS follows its defrag some 10 s late, and it would go on spending meanwhile. So its
+---clock stops when the allocator has freed the pages, is set back by the time that INFO can lag,
+---and runs again only for one purge.
+---@param before table
+---@param bytes number
+---@return number cpu seconds
+local function cost_on_peer(before, bytes)
+    local polls_in_lag = 5
+    local readings = { before.cpu }
+    wait_until("the allocator frees 90% of the waste", function()
+        readings[#readings + 1] = usage().cpu
+        return before.allocator_active - info("memory").allocator_active >= bytes
+    end, { every = REFRESH_SECONDS / polls_in_lag })
+    defrag.off()
+
+    local unpurged = usage()
+    command("MEMORY", "PURGE")
+    local purge = usage().cpu - unpurged.cpu
+    return readings[math.max(1, #readings - polls_in_lag)] - before.cpu + purge
+end
+
+---What snug promises of a pass that no write disturbs.
+---@param before table
+---@param slack number percent
+local function expect_clean_pass(before, slack)
+    local ended = wait_until("the pass ends", function()
+        local state = info()
+        return state.defrag_passes > before.defrag_passes and state
+    end)
+    sleep(0.5)
+    local after, empty, live = snapshot(), server.empty, 0
+    for _, keys in ipairs(keysets) do
+        live = live + keys:live()
+    end
+
+    expect("passes", after.defrag_passes - before.defrag_passes, "==", 1)
+    expect("why the pass stopped", after.defrag_last_stop, "==", "finished")
+    expect("slices after the pass", after.defrag_slices - ended.defrag_slices, "==", 0)
+    expect("moves, against live keys", after.active_defrag_hits - before.active_defrag_hits,
+        "<=", live)
+    expect("the pass's own memory, % of the heap",
+        100 * after.defrag_overhead_bytes / before.allocator_active, "<", 3)
+    local metadata = after.allocator_metadata - empty.allocator_metadata
+    expect("RSS afterwards, MB", after.rss / MB,
+        "<=", ((1 + slack / 100) * after.used_memory + empty.rss + metadata) / MB)
+end
+
+---Records what it costs to give back 90% of the waste, and checks what is left.
+---@param plan {ratio: number, budget: integer, slack: number}
+function defrag.measure(plan)
+    expect_intact() -- which also lets a peer finish rehashing before its clock starts
+    local before = defrag.expect_fragmented(plan.ratio)
+    record("RSS before", before.rss / MB, "MB", "lower")
+    record("waste", before.waste / MB, "MB")
+
+    before.cpu = usage().cpu
+    defrag.on(plan.budget)
+    local cost = (server.is_snug and cost_on_snug or cost_on_peer)(before, 0.9 * before.waste)
+    record("CPU to return 90% of the waste", cost, "s", "lower")
+    record("CPU for each GB returned", cost / (0.9 * before.waste / MB / 1024), "s", "lower")
+
+    if server.is_snug then
+        expect_clean_pass(before, plan.slack)
+    end
+    local after = snapshot()
+    record("moves", after.active_defrag_hits - before.active_defrag_hits, "", "lower")
+    record("RSS after", after.rss / MB, "MB")
+    expect_intact()
+end
+
+-- The run ----------------------------------------------------------------------------------------
+
+-- Output goes to the observer, and only the runner ends the run: it has a server to remove.
+print = function(...)
+    local words = {}
+    for i = 1, select("#", ...) do
+        words[i] = tostring((select(i, ...)))
+    end
+    say(table.concat(words, " "))
+end
+os.exit = nil
+math.randomseed(seed)
+
+local function main()
+    local empty = snapshot()
+    local name = empty.server_name or "redis"
+    local version = empty[name .. "_version"] or ""
+    server = { name = name, version = version, is_snug = name == "snug", empty = empty }
+    steps.identify(version == "" and name or name .. " " .. version)
+
+    script()
+    if not declared then
+        options {}
+    end
+end
+
+---Blames the script's line for an error that was raised on its behalf.
+---@param problem any
+---@return string|table
+local function locate(problem)
+    if problem == GIVE_UP then
+        return problem
+    end
+    local text, line = tostring(problem):gsub("^prelude:%d+: ", ""), script_line()
+    local where = script_source.short_src .. ":"
+    return (line == 0 or text:sub(1, #where) == where) and text or where .. line .. ": " .. text
+end
+
+local ran, problem = xpcall(main, locate)
+if not ran and problem ~= GIVE_UP then
+    error(problem, 0)
+end

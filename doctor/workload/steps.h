@@ -1,0 +1,51 @@
+/*
+ * The C functions that the prelude builds on. Each finds the run in its first upvalue.
+ *
+ * A Lua error unwinds through the step that raised it, so a step holds nothing that the garbage
+ * collector or the run would not free.
+ */
+#pragma once
+
+#include <lauxlib.h>
+#include <sched.h>
+
+#include "doctor/workload/instance.h"
+#include "doctor/workload/workload.h"
+
+struct run {
+    const struct observer *observer;
+    struct instance server;
+    uint64_t random;   /* seeds each keyset, selection and traffic in turn */
+    cpu_set_t allowed; /* the runner's CPUs before any pinning */
+    struct error error;
+};
+
+/* Each adds its steps to the table on top of the stack. */
+void server_steps_register(lua_State *lua, struct run *run);
+void report_steps_register(lua_State *lua, struct run *run);
+void key_steps_register(lua_State *lua, struct run *run);
+
+static inline void steps_register(lua_State *lua, struct run *run, const luaL_Reg *steps)
+{
+    lua_pushlightuserdata(lua, run);
+    luaL_setfuncs(lua, steps, 1);
+}
+
+static inline struct run *step_run(lua_State *lua)
+{
+    return lua_touserdata(lua, lua_upvalueindex(1));
+}
+
+/* Raises the run's error. */
+static inline int step_fail(lua_State *lua)
+{
+    lua_pushstring(lua, step_run(lua)->error.text);
+    return lua_error(lua);
+}
+
+/* Sets a field of the table on top of the stack. */
+static inline void step_set_number(lua_State *lua, const char *name, double value)
+{
+    lua_pushnumber(lua, value);
+    lua_setfield(lua, -2, name);
+}

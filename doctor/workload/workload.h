@@ -1,0 +1,56 @@
+/*
+ * Runs a Lua workload against a private server. docs/workloads.md describes the language.
+ *
+ *   workload.c      the run: start the server, load the prelude and the script, clean up
+ *   prelude.lua     what a script sees, built on the steps
+ *   *_steps.c       the steps: Lua's way into the modules below
+ *   bulk, traffic   many operations now, or a stream of them in the background
+ *   pipeline        the fast connection under both, which checks replies against a keyset
+ *   instance        the private server
+ *
+ * Nothing here prints. What happens goes to an observer, which decides how to show it.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "doctor/error.h"
+
+struct workload {
+    const char *name; /* in messages, before a line number */
+    const char *source;
+    uint64_t seed;
+    double scale;
+    char *const *settings;       /* "name=value", NULL-terminated */
+    char *const *server_options; /* NULL-terminated */
+};
+
+struct figure {
+    const char *name;
+    double value; /* finite */
+    const char *unit;
+    const char *better; /* "lower", "higher", or NULL if it is not a score */
+};
+
+struct expectation {
+    const char *name;
+    const char *expected, *measured;
+    int line; /* of the script */
+    bool met;
+};
+
+/* The strings last only for the call, and may come from the server: escape them. */
+struct observer {
+    void *context;
+    void (*identified)(void *context, const char *server); /* its name and version; comes first */
+    void (*said)(void *context, const char *text);
+    void (*recorded)(void *context, const struct figure *figure);
+    void (*checked)(void *context, const struct expectation *expectation);
+};
+
+/*
+ * Starts `program`, runs the workload on it, and removes it. False if the workload could not
+ * run; an expectation that is not met is only news for the observer. The caller ignores SIGPIPE.
+ */
+bool workload_run(const struct workload *workload, const char *program,
+                  const struct observer *observer, struct error *error);
