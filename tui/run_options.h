@@ -1,0 +1,29 @@
+/* The command line of `snug run`. */
+#pragma once
+
+#include <stdio.h>
+
+#include "doctor/workload/workload.h"
+
+enum {
+    RUN_LIST_MAX = 32
+};
+
+struct word_list {
+    char *words[RUN_LIST_MAX + 1]; /* NULL-terminated */
+    size_t count;
+};
+
+/* Its strings are argv's. */
+struct run_options {
+    const char *workload;
+    struct word_list servers, settings;
+    char *const *server_options;
+    uint64_t seed, repeat;
+    double scale;
+    const char *show;
+    bool list, json, help;
+};
+
+bool run_options_parse(struct run_options *options, int argc, char **argv, struct error *error);
+void run_options_print_help(FILE *out);

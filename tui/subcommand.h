@@ -1,0 +1,11 @@
+/* The subcommands of `snug`. Each gets its own name as argv[0], and returns the exit status. */
+#pragma once
+
+/* In order of gravity. */
+enum status {
+    STATUS_PASSED,
+    STATUS_FAILED,
+    STATUS_COULD_NOT_RUN,
+};
+
+enum status run_main(int argc, char **argv);
