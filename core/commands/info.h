@@ -13,5 +13,6 @@ void info_text(struct buffer *out, const char *name, const char *value);
 
 void info_memory(struct buffer *out, struct server *server);
 void info_defrag(struct buffer *out, struct server *server);
+void info_keysizes(struct buffer *out, struct server *server);
 /* The part of "stats" that is about defragmentation. */
 void info_defrag_stats(struct buffer *out, const struct server *server);

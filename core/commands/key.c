@@ -17,15 +17,29 @@ static void del(struct call *call)
     reply_count(call->reply, deleted);
 }
 
-static void exists(struct call *call)
+static void count_present(struct call *call, bool touching)
 {
     size_t present = 0;
 
     for (size_t i = 1; i < call->argc; i++) {
         call_prefetch(call, 1, 1, i);
-        present += call_look(call, call->argv[i]).entry != NULL;
+
+        struct entry *entry = call_look(call, call->argv[i]).entry;
+        if (entry && touching)
+            entry_touch(entry, call->server->now_ms);
+        present += entry != NULL;
     }
     reply_count(call->reply, present);
+}
+
+static void exists(struct call *call)
+{
+    count_present(call, false);
+}
+
+static void touch(struct call *call)
+{
+    count_present(call, true);
 }
 
 static void type(struct call *call)
@@ -37,6 +51,10 @@ static void type(struct call *call)
 
 static const struct command rows[] = {
     {"del", del, -2, COMMAND_WRITE, ALL_KEYS, "key [key ...]", "Deletes keys."},
+    {"unlink", del, -2, COMMAND_WRITE | COMMAND_FAST, ALL_KEYS, "key [key ...]",
+     "The same as DEL."},
+    {"touch", touch, -2, COMMAND_READONLY | COMMAND_FAST, ALL_KEYS, "key [key ...]",
+     "Marks keys as used, and counts those present."},
     {"exists", exists, -2, COMMAND_READONLY | COMMAND_FAST, ALL_KEYS, "key [key ...]",
      "How many of the keys are present."},
     {"type", type, 2, COMMAND_READONLY | COMMAND_FAST, ONE_KEY, "key",

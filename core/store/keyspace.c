@@ -25,6 +25,7 @@ void keyspace_clear(struct keyspace *space)
     table_clear(&space->table, space->store, destroy);
     space->deadlines = 0;
     space->deadline_sum = 0;
+    memset(space->sizes, 0, sizeof space->sizes);
 }
 
 struct key keyspace_find(struct keyspace *space, struct bytes name)
@@ -32,7 +33,33 @@ struct key keyspace_find(struct keyspace *space, struct bytes name)
     uint64_t hash = store_hash(space->store, name);
     slot_t *slot = table_find(&space->table, hash, name);
 
-    return (struct key){space, name, hash, slot, slot ? slot_item(*slot) : NULL};
+    return (struct key){
+        .space = space,
+        .name = name,
+        .hash = hash,
+        .slot = slot,
+        .entry = slot ? slot_item(*slot) : NULL,
+    };
+}
+
+void key_note_size(struct key *key)
+{
+    key->counted = NULL;
+    if (key->entry) {
+        const struct kind_ops *ops = value_ops(key->entry);
+        size_t length = ops->length(key->entry);
+
+        key->counted = &key->space->sizes[ops->type][length ? 64 - __builtin_clzll(length) : 0];
+    }
+}
+
+void key_recount(struct key *key)
+{
+    if (key->counted)
+        --*key->counted;
+    key_note_size(key);
+    if (key->counted)
+        ++*key->counted;
 }
 
 static void count_deadline(struct keyspace *space, int64_t before, int64_t after)
@@ -74,6 +101,7 @@ char *key_put(struct key *key, enum kind kind, size_t body_len, int64_t deadline
 
     struct entry *entry = entry_create(store->heap, key->name, body_len, deadline);
     count_deadline(key->space, NO_DEADLINE, deadline);
+    key->created = true;
     key->slot = table_insert(&key->space->table, store, key->hash, entry);
     return adopt(key, entry, kind);
 }
@@ -106,11 +134,51 @@ void key_set_deadline(struct key *key, int64_t deadline)
     reshape(key, key->entry->kind, body_len, body_len, deadline);
 }
 
-void key_delete(struct key *key)
+/* Leaves what the value owns outside its entry. */
+static void unlink_entry(struct key *key)
 {
     count_deadline(key->space, entry_deadline(key->entry), NO_DEADLINE);
     table_remove(&key->space->table, key_store(key), key->hash, key->slot);
-    destroy(key_store(key), key->entry);
+    entry_free(key_store(key)->heap, key->entry);
     key->slot = NULL;
     key->entry = NULL;
+}
+
+void key_delete(struct key *key)
+{
+    value_release(key_store(key), key->entry);
+    unlink_entry(key);
+}
+
+static void put_like(struct key *key, const struct entry *entry)
+{
+    struct bytes body = entry_body(entry);
+
+    memcpy(key_put(key, entry->kind, body.len, entry_deadline(entry)), body.data, body.len);
+}
+
+static void find_slot_again(struct key *key)
+{
+    key->slot = table_find(&key->space->table, key->hash, key->name);
+}
+
+void key_take(struct key *to, struct key *from)
+{
+    put_like(to, from->entry);
+    memcpy(to->entry->usage, from->entry->usage, sizeof to->entry->usage);
+    find_slot_again(from);
+    unlink_entry(from);
+    find_slot_again(to);
+}
+
+bool key_copy(struct key *to, const struct entry *from)
+{
+    void *root = value_has_root(from) ? value_ops(from)->copy(key_store(to), from) : NULL;
+
+    if (value_has_root(from) && !root)
+        return false;
+    put_like(to, from);
+    if (root)
+        value_set_root(to->entry, root);
+    return true;
 }

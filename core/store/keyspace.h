@@ -6,15 +6,25 @@
 #include "core/store/table.h"
 #include "core/store/value.h"
 
+/* How far the defrag walk has come in a keyspace. See walk.h. */
+struct keyspace_walk {
+    uint64_t cursor;
+    bool done;
+    struct table errands;
+};
+
+/* Bucket 0 counts the empty values, and bucket n those from 2^(n-1) up to 2^n long. */
+enum {
+    SIZE_BUCKETS = 41
+};
+
 struct keyspace {
     struct store *store;
     struct table table;
     size_t deadlines;      /* keys that have one */
     __int128 deadline_sum; /* for their mean */
-
-    /* How far the defrag walk has come. */
-    uint64_t walk_cursor;
-    bool walked;
+    struct keyspace_walk walk;
+    uint32_t sizes[TYPE_COUNT][SIZE_BUCKETS];
 };
 
 /* A name that has been looked up. It stays valid through the key_*() calls made on it, and is
@@ -25,6 +35,8 @@ struct key {
     uint64_t hash;
     slot_t *slot;
     struct entry *entry; /* NULL if there is no such key */
+    uint32_t *counted;   /* where in `space->sizes` */
+    bool created;        /* by key_put(), for whoever announces that */
 };
 
 void keyspace_init(struct keyspace *space, struct store *store);
@@ -44,6 +56,15 @@ static inline int64_t key_deadline(const struct key *key)
 
 /* Creates the key or drops its value, and returns a body for the caller to fill. */
 char *key_put(struct key *key, enum kind kind, size_t body_len, int64_t deadline);
+
+/* Keep `sizes` true: the first before a key is changed, the second after every change. */
+void key_note_size(struct key *key);
+void key_recount(struct key *key);
+
+/* Both give `to` the value and deadline of `from`, which is present and another key. Taking deletes
+ * `from`. Copying is false if memory ran out, and then nothing has changed. */
+void key_take(struct key *to, struct key *from);
+bool key_copy(struct key *to, const struct entry *from);
 
 /* The rest need a key that is present. */
 

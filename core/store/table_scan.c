@@ -48,6 +48,11 @@ static uint64_t next_segment(struct position position)
     return (uint32_t)((position.prefix | UINT32_MAX >> position.depth) + 1);
 }
 
+bool table_cursor_has_passed(uint64_t cursor, uint64_t hash)
+{
+    return hash >> PREFIX_BITS < (uint32_t)cursor;
+}
+
 /* Returns how many items the lanes [from, from + width) had. */
 static size_t visit_lanes(const struct segment *segment, unsigned from, unsigned width,
                           void (*visit)(void *context, void *item), void *context)

@@ -12,6 +12,9 @@
 uint64_t table_scan(const struct table *table, uint64_t cursor, size_t wanted,
                     void (*visit)(void *context, void *item), void *context);
 
+/* True only if the segment of `hash` lay wholly behind the cursor when it was made. */
+bool table_cursor_has_passed(uint64_t cursor, uint64_t hash);
+
 /* Set in the slot of an item that owns other movable objects. */
 enum {
     SLOT_HAS_CHILDREN = 1

@@ -1,7 +1,7 @@
 /* The store's side of a defrag pass: a resumable walk over every movable object in every keyspace.
  *
  * Between steps it holds numbers and names, never pointers to data, so no command needs to tell it
- * that something is gone. */
+ * that something is gone. It must only hear of values that could get behind it unseen. */
 #pragma once
 
 #include "core/store/keyspace.h"
@@ -12,7 +12,7 @@ struct walk {
     struct keyspace *spaces;
     size_t space_count;
     size_t current;
-    struct errand *errands; /* values to finish before the walk goes on */
+    uint64_t steps; /* 0 until the walk has begun */
 
     /* What the mover saw and moved inside values, and how many values had a part moved. */
     uint64_t inner_pointers;
@@ -22,3 +22,8 @@ struct walk {
 
 struct defrag_walk walk_init(struct walk *walk, struct store *store, struct keyspace *spaces,
                              size_t space_count);
+
+/* After key_take(to, from). */
+void walk_renamed(struct walk *walk, const struct key *from, const struct key *to);
+/* After two `struct keyspace`s have changed places. */
+void walk_swapped(struct walk *walk, const struct keyspace *a, const struct keyspace *b);
