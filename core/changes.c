@@ -2,11 +2,13 @@
 
 #include "core/server.h"
 
-void changes_announce(struct server *server, const struct key *key, enum event_class class,
+void changes_announce(struct server *server, struct key *key, enum event_class class,
                       const char *event)
 {
-    (void)key, (void)class, (void)event;
+    (void)class, (void)event;
     server->changes++;
+    if (server->waiting.clients)
+        waiting_signal(server, key);
 }
 
 void changes_flush(struct server *server, struct keyspace *space)

@@ -17,7 +17,7 @@ enum event_class {
 struct server;
 
 /* `event` is Redis's name for what happened to the key. Changes no key, so `key` stays valid. */
-void changes_announce(struct server *server, const struct key *key, enum event_class class,
+void changes_announce(struct server *server, struct key *key, enum event_class class,
                       const char *event);
 
 /* Empties a database. */

@@ -15,11 +15,33 @@ void client_join(struct server *server, struct client *client)
 
 void client_leave(struct server *server, struct client *client)
 {
+    waiting_end(server, client);
+    alarms_set(&server->clients.alarms, &client->alarm, NEVER);
+    if (client->woken)
+        TAILQ_REMOVE(&server->clients.woken, client, woken_link);
     TAILQ_REMOVE(&server->clients.all, client, link);
     server->clients.count--;
     buffer_free(&client->input);
     buffer_free(&client->reply.buffer);
     memory_free_copy(server->heap, client->name);
+}
+
+void client_wake(struct server *server, struct client *client)
+{
+    if (!client->woken)
+        TAILQ_INSERT_TAIL(&server->clients.woken, client, woken_link);
+    client->woken = true;
+}
+
+struct client *clients_take_woken(struct clients *clients)
+{
+    struct client *client = TAILQ_FIRST(&clients->woken);
+
+    if (client) {
+        TAILQ_REMOVE(&clients->woken, client, woken_link);
+        client->woken = false;
+    }
+    return client;
 }
 
 bool client_set_name(struct server *server, struct client *client, struct bytes name)

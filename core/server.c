@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/base/memory.h"
+#include "core/limits.h"
 
 static size_t spaces_size(const struct server *server)
 {
@@ -29,6 +30,10 @@ void server_init(struct server *server)
                 walk_init(&server->walk, &server->store, server->spaces, databases), clock_ns);
     registry_init(&server->commands, server->heap);
     TAILQ_INIT(&server->clients.all);
+    TAILQ_INIT(&server->clients.woken);
+    server->clients.alarms.heap = server->heap;
+    server->waiting.keys = rosters_create(&server->store, databases);
+    STAILQ_INIT(&server->waiting.ready);
     choose_run_id(server);
     server_read_clock(server);
     server->started = server->now;
@@ -41,6 +46,7 @@ void server_free(struct server *server)
     for (int64_t i = 0; i < server->config.databases; i++)
         keyspace_clear(&server->spaces[i]);
     heap_free_pinned(server->heap, server->spaces, spaces_size(server));
+    rosters_free(server->waiting.keys, (size_t)server->config.databases);
     registry_free(&server->commands, server->heap);
     config_free(&server->config, server->heap);
 }
@@ -89,6 +95,11 @@ static void run_defrag(struct server *server, bool alone)
                   engine->pass.planned_bytes);
 }
 
+static int64_t earlier(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
 int64_t server_run_timers(struct server *server, bool alone)
 {
     server_note_peak(server);
@@ -98,7 +109,9 @@ int64_t server_run_timers(struct server *server, bool alone)
     }
     if (server->now >= server->defrag.due)
         run_defrag(server, alone);
-    return server->defrag.due < server->tick_due ? server->defrag.due : server->tick_due;
+    limits_run_alarms(server);
+    return earlier(earlier(server->defrag.due, server->tick_due),
+                   alarms_next_due(&server->clients.alarms));
 }
 
 size_t server_note_peak(struct server *server)

@@ -21,6 +21,7 @@ struct server {
 
     struct registry commands;
     struct clients clients;
+    struct waiting waiting;
     struct stats stats;
 
     /* The time stands still between two calls of server_read_clock(). */

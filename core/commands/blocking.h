@@ -12,3 +12,10 @@ bool blocking_parse_timeout(struct call *call, struct bytes argument, int64_t *t
  * returns false, and the command replies for itself. */
 bool blocking_wait(struct call *call, size_t first, size_t count, enum value_type type,
                    int64_t timeout_ms);
+
+/* Runs the commands of the clients whose keys are ready, in the order in which they began to wait.
+ * No other command may be under way. */
+void blocking_serve(struct server *server);
+
+/* Unblocks a blocked client with `error`, or as a timeout does if that is NULL. */
+void blocking_give_up(struct server *server, struct client *client, const char *error);

@@ -11,7 +11,7 @@ struct key call_find(struct call *call, struct bytes name)
     return expiry_find(call->server, call->space, name);
 }
 
-struct key call_look(struct call *call, struct bytes name)
+struct key call_peek(struct call *call, struct bytes name)
 {
     struct key key = call_find(call, name);
 
@@ -20,6 +20,11 @@ struct key call_look(struct call *call, struct bytes name)
     else
         call->server->stats.keyspace_misses++;
     return key;
+}
+
+struct key call_look(struct call *call, struct bytes name)
+{
+    return call_peek(call, name);
 }
 
 static bool check_type(struct call *call, const struct key *key, enum value_type type)

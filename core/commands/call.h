@@ -24,6 +24,8 @@ struct call {
  * looks at what it reads and finds what it writes. */
 struct key call_find(struct call *call, struct bytes name);
 struct key call_look(struct call *call, struct bytes name);
+/* Looks without making the key count as used. */
+struct key call_peek(struct call *call, struct bytes name);
 
 /* The same, but false if the key is present with another type. */
 bool call_write(struct call *call, struct bytes name, enum value_type type, struct key *key);
@@ -34,7 +36,7 @@ bool call_read(struct call *call, struct bytes name, enum value_type type, struc
 void call_prefetch(const struct call *call, size_t first, size_t step, size_t i);
 
 /* Must follow every change to a key. */
-static inline void call_changed(struct call *call, const struct key *key, enum event_class class,
+static inline void call_changed(struct call *call, struct key *key, enum event_class class,
                                 const char *event)
 {
     changes_announce(call->server, key, class, event);

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <stdio.h>
 
-#include "core/commands/call.h"
+#include "core/commands/blocking.h"
 
 enum {
     QUOTED_LIMIT = 128
@@ -102,36 +102,59 @@ static bool admit(struct call *call)
 }
 
 /* Whether the reply was an error. */
-static bool count_error(struct call *call)
+static bool count_error(struct server *server, struct reply *reply)
 {
-    if (!call->reply->error_code[0])
+    if (!reply->error_code[0])
         return false;
-    call->server->stats.error_replies++;
-    call->reply->error_code[0] = '\0';
+    server->stats.error_replies++;
+    reply->error_code[0] = '\0';
     return true;
+}
+
+void dispatch_count(struct server *server, struct client *client, struct verb *verb)
+{
+    verb->stats.calls++;
+    verb->stats.failed += count_error(server, &client->reply);
+    server->stats.commands++;
+}
+
+static struct call call_of(struct server *server, struct client *client,
+                           const struct request *request)
+{
+    return (struct call){
+        .server = server,
+        .client = client,
+        .reply = &client->reply,
+        .space = &server->spaces[client->database],
+        .verb = request->verb,
+        .argc = request->argc,
+        .argv = request->argv,
+    };
+}
+
+void dispatch_again(struct server *server, struct client *client)
+{
+    struct call call = call_of(server, client, &client->wait.command->request);
+
+    call.verb->row->run(&call);
+    if (!client->wait.renewed)
+        dispatch_count(server, client, call.verb);
 }
 
 void dispatch(struct server *server, struct client *client, const struct request *request)
 {
     struct verb *verb = request->verb;
-    struct call call = {
-        .server = server,
-        .client = client,
-        .reply = &client->reply,
-        .space = &server->spaces[client->database],
-        .verb = verb,
-        .argc = request->argc,
-        .argv = request->argv,
-    };
+    struct call call = call_of(server, client, request);
 
     if (!admit(&call)) {
-        count_error(&call);
+        count_error(server, call.reply);
         if (verb)
             verb->stats.rejected++;
         return;
     }
     verb->row->run(&call);
-    verb->stats.calls++;
-    verb->stats.failed += count_error(&call);
-    server->stats.commands++;
+    if (!client->wait.command)
+        dispatch_count(server, client, verb);
+    if (!STAILQ_EMPTY(&server->waiting.ready))
+        blocking_serve(server);
 }

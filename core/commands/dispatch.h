@@ -3,12 +3,6 @@
 
 #include "core/server.h"
 
-struct request {
-    size_t argc; /* at least 1 */
-    const struct bytes *argv;
-    struct verb *verb; /* from registry_resolve() */
-};
-
 /* Starts fetching the keys of requests that are about to run, so that their cache misses overlap.
  * It is only a hint: each command looks its keys up when it runs. */
 void dispatch_prefetch(struct server *server, const struct client *client,
@@ -16,5 +10,11 @@ void dispatch_prefetch(struct server *server, const struct client *client,
 
 /* Runs the request, or replies with why it may not run. */
 void dispatch(struct server *server, struct client *client, const struct request *request);
+
+/* Runs the command of a blocked client once more. */
+void dispatch_again(struct server *server, struct client *client);
+
+/* Counts a command whose reply is complete. */
+void dispatch_count(struct server *server, struct client *client, struct verb *verb);
 
 bool dispatch_needs_password(const struct server *server, const struct client *client);

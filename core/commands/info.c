@@ -63,6 +63,7 @@ static void info_clients(struct buffer *out, struct server *server)
 {
     info_count(out, "connected_clients", server->clients.count);
     info_number(out, "maxclients", server->config.maxclients);
+    info_count(out, "blocked_clients", server->waiting.clients);
 }
 
 static void info_persistence(struct buffer *out, struct server *server)

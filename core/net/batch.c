@@ -59,7 +59,8 @@ static void resolve(struct server *server, struct batch *batch, const struct byt
 
 static bool may_run(const struct server *server, const struct client *client)
 {
-    return client->fate == CLIENT_OPEN && !batch_is_held(client) && !server->stopping;
+    return client->fate == CLIENT_OPEN && !client->wait.command && !batch_is_held(client) &&
+           !server->stopping;
 }
 
 static void refuse_malformed(struct server *server, struct client *client, const char *why)

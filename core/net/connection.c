@@ -126,7 +126,8 @@ static uint32_t awaited_events(const struct connection *connection, bool was_hel
     const struct client *client = &connection->client;
     bool more_to_do = was_held || buffer_length(&client->reply.buffer);
 
-    if (client->fate == CLIENT_DROPPED)
+    /* What a blocked client took after it had gone would be lost. */
+    if (client->fate == CLIENT_DROPPED || (client->wait.command && connection->deaf))
         return 0;
     return (client->fate == CLIENT_OPEN && !connection->ended ? EPOLLIN : 0) |
            (more_to_do ? EPOLLOUT : 0);
@@ -139,7 +140,8 @@ static void serve(struct watch *watch, uint32_t events)
     struct client *client = &connection->client;
 
     buffer_borrow(&client->input, network->input_scratch, INPUT_SCRATCH_SIZE);
-    buffer_borrow(&client->reply.buffer, network->output_scratch, OUTPUT_SCRATCH_SIZE);
+    if (!buffer_length(&client->reply.buffer))
+        buffer_borrow(&client->reply.buffer, network->output_scratch, OUTPUT_SCRATCH_SIZE);
     if (events & ~(uint32_t)EPOLLIN)
         connection->jammed = false;
     if (events & ~(uint32_t)EPOLLOUT && client->fate == CLIENT_OPEN)
@@ -156,6 +158,17 @@ static void serve(struct watch *watch, uint32_t events)
     uint32_t awaited = awaited_events(connection, was_held);
     if (!awaited || !loop_watch(&network->loop, watch, awaited))
         close_connection(connection);
+}
+
+bool connections_serve_woken(struct network *network)
+{
+    bool served = false;
+
+    for (struct client *client; (client = clients_take_woken(&network->server->clients));) {
+        serve(&connection_of(client)->watch, 0);
+        served = true;
+    }
+    return served;
 }
 
 void connection_refuse(struct network *network, int fd, const char *error)

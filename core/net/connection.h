@@ -9,4 +9,8 @@ void connection_open(struct network *network, int fd);
 /* Sends `error` if that can be done at once, and closes the socket. */
 void connection_refuse(struct network *network, int fd, const char *error);
 
+/* Serves the clients of client_wake(). It may close any, so no turn of the loop may be under way.
+ * False if there was none. */
+bool connections_serve_woken(struct network *network);
+
 void connections_close_all(struct network *network);

@@ -121,7 +121,10 @@ bool network_serve(struct server *server, const int *fds, size_t count)
         server_read_clock(server);
 
         int64_t due = server_run_timers(server, !served);
+        if (!TAILQ_EMPTY(&server->clients.woken))
+            due = server->now;
         served = loop_turn(&network.loop, server->now, due);
+        served |= connections_serve_woken(&network);
     }
     close_network(&network);
     return true;

@@ -1,0 +1,53 @@
+#include "core/waiting.h"
+
+#include "core/server.h"
+
+static void enqueue(void *context, void *item)
+{
+    struct waiting *waiting = context;
+    struct topic *topic = item;
+
+    if (topic->queued)
+        return;
+    topic->queued = true;
+    topic_hold(topic);
+    STAILQ_INSERT_TAIL(&waiting->ready, topic, queue);
+}
+
+void waiting_signal(struct server *server, const struct key *key)
+{
+    /* No command waits for a string. */
+    if (!key->entry || value_type(key->entry) == TYPE_STRING)
+        return;
+
+    struct waiting *waiting = &server->waiting;
+    struct topic *topic = roster_find(&waiting->keys[key->space - server->spaces], key->name);
+    if (topic)
+        enqueue(waiting, topic);
+}
+
+void waiting_signal_all(struct server *server, size_t database)
+{
+    roster_each(&server->waiting.keys[database], enqueue, &server->waiting);
+}
+
+struct topic *waiting_take_ready(struct waiting *waiting)
+{
+    struct topic *topic = STAILQ_FIRST(&waiting->ready);
+
+    if (topic) {
+        STAILQ_REMOVE_HEAD(&waiting->ready, queue);
+        topic->queued = false;
+    }
+    return topic;
+}
+
+void waiting_end(struct server *server, struct client *client)
+{
+    if (!client->wait.command)
+        return;
+    ties_clear(&client->wait.keys);
+    request_free(server->heap, client->wait.command);
+    client->wait.command = NULL;
+    server->waiting.clients--;
+}
