@@ -1,0 +1,186 @@
+#include "core/store/map.h"
+
+#include "core/store/map_tree.h"
+
+enum {
+    PREFETCH_AHEAD = 2, /* buckets */
+    COST_BUCKET = 300,  /* nanoseconds to look through one, roughly */
+};
+
+struct search {
+    struct path path;
+    struct part bucket;
+    struct record record;
+    uint8_t tag;
+};
+
+static bool find(const struct map *map, const struct store *store, struct atom name,
+                 struct search *search)
+{
+    struct name_hash hash = bucket_hash(store, name);
+
+    search->tag = hash.tag;
+    search->bucket = tree_find(map, hash.position, &search->path);
+    search->record = bucket_find(map, search->bucket, name, hash.tag);
+    return search->record.at != NULL;
+}
+
+bool map_get(const struct map *map, const struct store *store, struct atom name, struct atom *value)
+{
+    struct search search;
+
+    if (!find(map, store, name, &search))
+        return false;
+    if (value)
+        *value = map->has_values ? bucket_value(search.record) : atom_of_integer(0);
+    return true;
+}
+
+enum put_result map_put(struct map *map, struct store *store, const struct pair *pair)
+{
+    struct search search;
+    bool present = find(map, store, pair->name, &search);
+
+    if (present && !map->has_values)
+        return PUT_PRESENT;
+    if (present ? !bucket_assign(map, store->heap, &search.bucket, search.record, pair->value)
+                : map->count == UINT32_MAX ||
+                      !bucket_add(map, store->heap, &search.bucket, pair, search.tag))
+        return PUT_FAILED;
+    tree_update(map, store, &search.path, search.bucket);
+    return present ? PUT_PRESENT : PUT_ADDED;
+}
+
+bool map_remove(struct map *map, struct store *store, struct atom name)
+{
+    struct search search;
+
+    if (!find(map, store, name, &search))
+        return false;
+    bucket_remove(map, store->heap, &search.bucket, search.record);
+    tree_update(map, store, &search.path, search.bucket);
+    return true;
+}
+
+void map_clear(struct map *map, struct store *store)
+{
+    tree_free(map, store->heap);
+    *map = (struct map){.has_values = map->has_values};
+}
+
+struct copying {
+    struct map *copy;
+    struct store *store;
+    bool failed;
+};
+
+static void copy_pair(void *context, const struct pair *pair)
+{
+    struct copying *copying = context;
+
+    if (!copying->failed)
+        copying->failed = map_put(copying->copy, copying->store, pair) == PUT_FAILED;
+}
+
+bool map_copy(struct map *copy, struct store *store, const struct map *map)
+{
+    struct copying copying = {.copy = copy, .store = store};
+
+    *copy = (struct map){.has_values = map->has_values};
+    map_scan(map, 0, SIZE_MAX, copy_pair, &copying);
+    if (copying.failed)
+        map_clear(copy, store);
+    return !copying.failed;
+}
+
+void map_prefetch(const struct map *map, const struct store *store, struct atom name)
+{
+    struct path path;
+
+    tree_find(map, bucket_hash(store, name).position, &path);
+}
+
+struct pair map_at(const struct map *map, size_t rank)
+{
+    struct part bucket = tree_select(map, &rank);
+
+    return bucket_at(map, bucket, rank);
+}
+
+static void prefetch_ahead(const struct place *parent, const struct place *bucket)
+{
+    struct node node = node_of(*parent->slot);
+
+    if (bucket->index + PREFETCH_AHEAD < node.children)
+        bucket_prefetch(node_child(node, bucket->index + PREFETCH_AHEAD));
+}
+
+uint64_t map_scan(const struct map *map, uint64_t cursor, size_t wanted, pair_visitor *visit,
+                  void *context)
+{
+    uint32_t position = (uint32_t)cursor;
+    size_t found = 0;
+    struct path path;
+
+    do {
+        struct part bucket = tree_find(map, position, &path);
+
+        found += bucket.count;
+        if (map->height && found < wanted)
+            prefetch_ahead(&path.levels[1], &path.levels[0]);
+        bucket_each(map, bucket, visit, context);
+        position = (uint32_t)path.levels[0].end;
+    } while (position && found < wanted);
+    return position;
+}
+
+/* Moves `*cursor` past the bucket, unless the slice ends before its outsiders do. False when the
+ * slice has ended. */
+static bool visit_outsiders(const struct place *bucket, uint64_t *cursor, struct mover *mover)
+{
+    if (!bucket_defrag(place_part(bucket), mover))
+        return false;
+    *cursor = bucket->end;
+    return mover_spend(mover, COST_BUCKET);
+}
+
+/* Shows the children of a lowest node from the cursor on, and advances that. */
+static void visit_buckets(const struct place *parent, uint64_t *cursor, struct mover *mover)
+{
+    struct node node = node_of(*parent->slot);
+    size_t first = tree_child_for(parent, (uint32_t)*cursor).index;
+
+    if (!mover_visit(mover, node.slots + first, node.children - first))
+        return;
+    for (size_t i = first; i < node.children; i++) {
+        if (!(node.slots[i] & PART_HAS_OUTSIDERS))
+            continue;
+
+        struct place bucket = tree_child(parent, i);
+        prefetch_ahead(parent, &bucket);
+        if (!visit_outsiders(&bucket, cursor, mover))
+            return;
+    }
+    *cursor = parent->end;
+}
+
+bool map_defrag(struct map *map, uint64_t *cursor, struct mover *mover)
+{
+    struct place place = tree_root(map);
+
+    *cursor %= POSITION_END;
+    for (size_t level = map->height;; level--) {
+        if (!mover_visit(mover, place.slot, 1))
+            return true;
+        if (level <= 1)
+            break;
+        place = tree_child_for(&place, (uint32_t)*cursor);
+    }
+    if (map->height)
+        visit_buckets(&place, cursor, mover);
+    else if (map->root & PART_HAS_OUTSIDERS)
+        visit_outsiders(&place, cursor, mover);
+    else
+        *cursor = POSITION_END;
+    return *cursor != POSITION_END;
+}

@@ -1,0 +1,62 @@
+/* Names, with or without values, in no useful order: the large form of hashes and sets.
+ *
+ * An allocation and a pointer for each member would cost more than a short member itself. So
+ * members are packed some twenty to a *bucket* (map_bucket.h), which holds all those whose
+ * *position*, 32 bits of their hash, is in its range. A B+tree that counts its members (map_tree.h)
+ * leads from a position or a rank to the bucket. Positions are spread evenly, so a node is searched
+ * by interpolation, and the tree costs little more than a hash table's directory.
+ *
+ * Ranges follow the members, and so buckets stay small even if a client inserts or deletes in scan
+ * order. No change touches more than two objects a level. A member costs about three bytes, and its
+ * share of the bucket's rounding to a size class.
+ *
+ * The map owns copies of all that is put in it. Atoms that come out of it are valid until it
+ * changes. Nothing points into a `struct map`, so it can live in a movable object. */
+#pragma once
+
+#include "core/store/atom.h"
+#include "core/store/store.h"
+#include "defrag/mover.h"
+
+/* `{.has_values = ...}` is an empty map, and an empty map owns no memory. */
+struct map {
+    uint64_t root;
+    size_t bytes; /* that it takes from the heap, without this struct */
+    uint32_t count;
+    uint8_t height; /* levels of nodes above the buckets */
+    bool has_values;
+};
+
+enum put_result {
+    PUT_ADDED,
+    PUT_PRESENT, /* the name was there, and now has the new value */
+    PUT_FAILED,  /* no memory for a long text, or 2^32 - 1 members already; nothing has changed */
+};
+
+/* `value` may be NULL. */
+bool map_get(const struct map *map, const struct store *store, struct atom name,
+             struct atom *value);
+/* The pair must not point into this map. */
+enum put_result map_put(struct map *map, struct store *store, const struct pair *pair);
+/* False if there was no such name. It may point into the map. */
+bool map_remove(struct map *map, struct store *store, struct atom name);
+void map_clear(struct map *map, struct store *store);
+
+/* Fills the empty map `copy`. False if memory ran out, and then that is still empty. */
+bool map_copy(struct map *copy, struct store *store, const struct map *map);
+
+/* Starts fetching the bucket of a name, so that the cache misses of several lookups overlap. */
+void map_prefetch(const struct map *map, const struct store *store, struct atom name);
+
+/* Each `rank` below the count gives another member, so a random rank is a fair sample. */
+struct pair map_at(const struct map *map, size_t rank);
+
+/* Passes whole buckets to `visit`, which must not change the map, until it has had `wanted`
+ * members, and returns the next cursor. A cursor is a position: 0 starts, 0 means the end, and any
+ * other is safe on any map. A member that is there from start to end is met at least once, and more
+ * often only if buckets join under the cursor. */
+uint64_t map_scan(const struct map *map, uint64_t cursor, size_t wanted, pair_visitor *visit,
+                  void *context);
+
+/* As `defrag` in struct kind_ops. While there is more to do, the cursor is below 2^32. */
+bool map_defrag(struct map *map, uint64_t *cursor, struct mover *mover);

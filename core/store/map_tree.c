@@ -1,0 +1,235 @@
+#include "core/store/map_tree.h"
+
+_Static_assert(sizeof(struct part) == sizeof(uint64_t) + sizeof(struct span),
+               "a node takes one part's size for each child");
+
+/* ---- Searching ---- */
+
+struct place tree_root(const struct map *map)
+{
+    struct map *owner = (struct map *)map;
+
+    return (struct place){.slot = &owner->root, .count = &owner->count, .end = POSITION_END};
+}
+
+struct place tree_child(const struct place *parent, size_t index)
+{
+    struct node node = node_of(*parent->slot);
+
+    return (struct place){
+        .slot = &node.slots[index],
+        .count = &node.spans[index].count,
+        .low = index ? node.spans[index].low : parent->low,
+        .index = (uint32_t)index,
+        .end = index + 1 < node.children ? node.spans[index + 1].low : parent->end,
+    };
+}
+
+struct place tree_child_for(const struct place *parent, uint32_t position)
+{
+    struct node node = node_of(*parent->slot);
+    size_t index = (position - parent->low) * node.children / (parent->end - parent->low);
+
+    __builtin_prefetch(&node.slots[index]);
+    while (index && node.spans[index].low > position)
+        index--;
+    while (index + 1 < node.children && node.spans[index + 1].low <= position)
+        index++;
+    return tree_child(parent, index);
+}
+
+struct part tree_find(const struct map *map, uint32_t position, struct path *path)
+{
+    struct place place = tree_root(map);
+
+    for (size_t level = map->height; level; level--) {
+        path->levels[level] = place;
+        place = tree_child_for(&place, position);
+    }
+    path->levels[0] = place;
+    bucket_prefetch(place_part(&place));
+    return place_part(&place);
+}
+
+struct part tree_select(const struct map *map, size_t *rank)
+{
+    struct part part = {.slot = map->root, .count = map->count};
+    size_t rest = *rank;
+
+    for (size_t level = map->height; level; level--) {
+        struct node node = node_of(part.slot);
+        size_t index = 0;
+
+        while (rest >= node.spans[index].count)
+            rest -= node.spans[index++].count;
+        part = node_child(node, index);
+    }
+    *rank = rest;
+    bucket_prefetch(part);
+    return part;
+}
+
+/* ---- Nodes are changed by taking them apart and making new ones. ---- */
+
+/* Frees the node, and returns how many children it had. */
+static size_t unpack(struct map *map, struct heap *heap, struct part part, struct part *children)
+{
+    struct node node = node_of(part.slot);
+
+    for (size_t i = 0; i < node.children; i++)
+        children[i] = node_child(node, i);
+    children[0].low = part.low;
+    part_resize(map, heap, part.slot, 0);
+    return node.children;
+}
+
+static struct part pack(struct map *map, struct heap *heap, const struct part *children,
+                        size_t count)
+{
+    if (!count)
+        return (struct part){0};
+
+    struct part part = {part_resize(map, heap, 0, count * sizeof *children), children[0].low, 0};
+    struct node node = node_of(part.slot);
+    for (size_t i = 0; i < count; i++) {
+        node.slots[i] = children[i].slot;
+        node.spans[i] = (struct span){children[i].low, children[i].count};
+        part.count += children[i].count;
+    }
+    return part;
+}
+
+/* A change to a node: `removed` children from `index` on give way to `added` others. */
+struct edit {
+    size_t index;
+    size_t removed;
+    size_t added;
+    struct part parts[2];
+};
+
+static void apply(struct map *map, struct heap *heap, const struct place *node,
+                  const struct edit *edit)
+{
+    struct part children[NODE_CHILDREN_LIMIT + 1];
+    size_t count = unpack(map, heap, place_part(node), children);
+    struct part *gap = &children[edit->index];
+
+    memmove(gap + edit->added, gap + edit->removed,
+            (count - edit->index - edit->removed) * sizeof *gap);
+    memcpy(gap, edit->parts, edit->added * sizeof *gap);
+    *node->slot = pack(map, heap, children, count - edit->removed + edit->added).slot;
+}
+
+/* ---- Keeping parts within their limits. Level 0 is the buckets. ---- */
+
+static bool is_within(size_t level, size_t size, size_t count, size_t quarters)
+{
+    if (level)
+        return size <= NODE_CHILDREN_LIMIT * sizeof(struct part) * quarters / 4;
+    return size <= BUCKET_SIZE_LIMIT * quarters / 4 && count <= BUCKET_COUNT_LIMIT * quarters / 4;
+}
+
+static bool split_if_full(struct map *map, struct store *store, size_t level, struct part part,
+                          struct part halves[2])
+{
+    struct part children[NODE_CHILDREN_LIMIT + 1];
+
+    if (is_within(level, part_size(part.slot), part.count, 4))
+        return false;
+    if (!level)
+        return bucket_split(map, store, part, halves);
+
+    size_t count = unpack(map, store->heap, part, children);
+    halves[0] = pack(map, store->heap, children, count / 2);
+    halves[1] = pack(map, store->heap, children + count / 2, count - count / 2);
+    return true;
+}
+
+/* The result must have room to spare, or one member coming and going would split and join it. */
+static bool can_join(size_t level, struct node parent, size_t first)
+{
+    return first + 1 < parent.children &&
+           is_within(level, part_size(parent.slots[first]) + part_size(parent.slots[first + 1]),
+                     (size_t)parent.spans[first].count + parent.spans[first + 1].count, 3);
+}
+
+static struct part join(struct map *map, struct heap *heap, size_t level,
+                        const struct place *parent, size_t first)
+{
+    struct place places[2] = {tree_child(parent, first), tree_child(parent, first + 1)};
+    struct part halves[2] = {place_part(&places[0]), place_part(&places[1])};
+    struct part children[NODE_CHILDREN_LIMIT];
+
+    if (!level)
+        return bucket_join(map, heap, halves);
+
+    size_t count = unpack(map, heap, halves[0], children);
+    count += unpack(map, heap, halves[1], children + count);
+    return pack(map, heap, children, count);
+}
+
+/* Returns whether the part's parent has changed. */
+static bool rebalance(struct map *map, struct store *store, const struct path *path, size_t level)
+{
+    const struct place *place = &path->levels[level];
+    const struct place *parent = place + 1;
+    struct node node = node_of(*parent->slot);
+    struct edit edit = {.index = place->index, .removed = 1};
+
+    if (split_if_full(map, store, level, place_part(place), edit.parts)) {
+        edit.added = 2;
+    } else if (*place->count) {
+        if (edit.index && can_join(level, node, edit.index - 1))
+            edit.index--;
+        else if (!can_join(level, node, edit.index))
+            return false;
+        edit.parts[0] = join(map, store->heap, level, parent, edit.index);
+        edit.removed = 2;
+        edit.added = 1;
+    }
+    apply(map, store->heap, parent, &edit);
+    return true;
+}
+
+static void rebalance_root(struct map *map, struct store *store)
+{
+    struct part root = {.slot = map->root, .count = map->count};
+    struct part children[2];
+
+    if (split_if_full(map, store, map->height, root, children)) {
+        root = pack(map, store->heap, children, 2);
+        map->height++;
+    }
+    /* A root has two children or more, so it is replaced here before it can become empty. */
+    for (; map->height && node_of(root.slot).children == 1; map->height--) {
+        unpack(map, store->heap, root, children);
+        root = children[0];
+    }
+    map->root = root.slot;
+}
+
+void tree_update(struct map *map, struct store *store, const struct path *path, struct part bucket)
+{
+    uint32_t gained = bucket.count - *path->levels[0].count;
+
+    *path->levels[0].slot = bucket.slot;
+    for (size_t level = 0; level <= map->height; level++)
+        *path->levels[level].count += gained;
+    for (size_t level = 0; level < map->height; level++)
+        if (!rebalance(map, store, path, level))
+            return;
+    rebalance_root(map, store);
+}
+
+void tree_free(struct map *map, struct heap *heap)
+{
+    struct path path;
+
+    /* Each node goes right after its last bucket. */
+    for (uint64_t position = 0; position < POSITION_END; position = path.levels[0].end) {
+        bucket_free(map, heap, tree_find(map, (uint32_t)position, &path));
+        for (size_t level = 1; level <= map->height && path.levels[level].end == path.levels[0].end;
+             level++)
+            part_resize(map, heap, *path.levels[level].slot, 0);
+    }
+}

@@ -1,0 +1,78 @@
+/* The B+tree above a map's buckets. A node with n children is
+ *
+ *     slot * n | span * n
+ *
+ * so the mover can be shown its slots as they are. A child's range runs from its `low` to the next
+ * child's. The first child's starts where the node's own does, whatever its `low` says.
+ *
+ * Splits and joins make new objects. So an old object's range never shrinks, and a walk in order of
+ * position cannot miss it. */
+#pragma once
+
+#include "core/store/map_bucket.h"
+
+#define POSITION_END (UINT64_C(1) << 32)
+
+enum {
+    NODE_CHILDREN_LIMIT = 128,
+    /* Each level takes 64 splits of the one below, so this one takes 2^54 insertions. */
+    HEIGHT_LIMIT = 9,
+};
+
+struct span {
+    uint32_t low;
+    uint32_t count;
+};
+
+struct node {
+    uint64_t *slots;
+    struct span *spans;
+    size_t children;
+};
+
+static inline struct node node_of(uint64_t slot)
+{
+    uint64_t *slots = (uint64_t *)part_data(slot);
+    size_t children = part_size(slot) / sizeof(struct part);
+
+    return (struct node){slots, (struct span *)(slots + children), children};
+}
+
+static inline struct part node_child(struct node node, size_t index)
+{
+    return (struct part){node.slots[index], node.spans[index].low, node.spans[index].count};
+}
+
+/* A part, and where its parent keeps it. */
+struct place {
+    uint64_t *slot;
+    uint32_t *count;
+    uint32_t low;
+    uint32_t index; /* among its siblings */
+    uint64_t end;   /* the position after its range */
+};
+
+static inline struct part place_part(const struct place *place)
+{
+    return (struct part){*place->slot, place->low, *place->count};
+}
+
+struct place tree_root(const struct map *map);
+/* These take the place of a node. */
+struct place tree_child(const struct place *parent, size_t index);
+struct place tree_child_for(const struct place *parent, uint32_t position);
+
+/* The way from the root, at `levels[height]`, to a bucket, at `levels[0]`. */
+struct path {
+    struct place levels[HEIGHT_LIMIT + 1];
+};
+
+/* Returns the bucket for a position, and starts fetching it. */
+struct part tree_find(const struct map *map, uint32_t position, struct path *path);
+/* Returns the bucket of a member, and reduces `rank` to its index there. */
+struct part tree_select(const struct map *map, size_t *rank);
+
+/* Stores the changed bucket at the end of a path, and splits, joins or drops parts as that calls
+ * for. The path is used up. */
+void tree_update(struct map *map, struct store *store, const struct path *path, struct part bucket);
+void tree_free(struct map *map, struct heap *heap);
