@@ -315,8 +315,10 @@ defrag = {}
 -- Redis and Valkey refresh INFO's allocator figures every 100 ms.
 local REFRESH_SECONDS = 0.125
 
+---Switches defrag off, and lets a pass that is under way wind up.
 function defrag.off()
     config { activedefrag = "no" }
+    wait_until("defrag stops", function() return info("memory").active_defrag_running == 0 end)
 end
 
 ---Switches defrag on at a fixed budget, with thresholds so low that it goes on to the end.

@@ -71,6 +71,7 @@ for _, budget in ipairs { 1, 25, 75 } do
     local load = keys:traffic { read = 1, clients = 8, pipeline = 128 }
     calm, busy = watch(budget, false, load), watch_pass(budget, load)
     load:stop()
+    expect_timing("% of a core that the load alone takes", 100 * calm("cpu"), ">=", 90)
     if server.is_snug then
         judge("CPU at %d%%, saturated", busy and busy("defrag_cpu_us") / 1e6, budget, budget / 5)
     end

@@ -38,7 +38,8 @@ say("\nSwitching defrag on, with %d%% of one core:", opt.budget)
 defrag.on(opt.budget)
 local after = wait_until("RSS falls by 90% of the waste", function()
     local state = draw()
-    return before.rss - state.rss >= 0.9 * before.waste and state
+    local ended = not server.is_snug or state.active_defrag_running == 0 -- a peer may never end
+    return ended and before.rss - state.rss >= 0.9 * before.waste and state
 end, { every = 0 })
 say("")
 expect_intact()
