@@ -1,0 +1,390 @@
+/* `snug run`: the catalog at a tenth of its size, the language, and what it leaves behind. */
+#include <dirent.h>
+#include <jansson.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tests/support/server.h"
+
+enum {
+    ARGUMENTS_MAX = 24,
+    WORKLOAD_SECONDS = 180,
+};
+
+/* A sanitizer's shadow memory is resident too, so its builds get looser bounds on RSS. */
+#ifdef __SANITIZE_ADDRESS__
+#define RSS_BOUND(setting) setting
+#else
+#define RSS_BOUND(setting) NULL
+#endif
+
+struct run {
+    struct process *process;
+    const char *temporary; /* its TMPDIR */
+};
+
+static struct run start_on(enum server_kind kind, const char *workload, const char *const *options)
+{
+    const char *temporary = test_folder();
+    const char *argv[ARGUMENTS_MAX] = {
+        "env",      test_format("TMPDIR=%s", temporary),   build_path("bin/snug"), "run", workload,
+        "--server", server_program(server_stand_in(kind)),
+    };
+    size_t count = 0;
+    while (argv[count])
+        count++;
+    while (options && *options)
+        argv[count++] = *options++;
+    return (struct run){process_start(argv, (struct process_options){0}), temporary};
+}
+
+static struct run start_script(const char *source, const char *const *options)
+{
+    const char *path = test_format("%s/script.lua", test_folder());
+    FILE *file = fopen(path, "we");
+    assert_non_null(file);
+    fputs(source, file);
+    fclose(file);
+    return start_on(SNUG, path, options);
+}
+
+static bool is_empty(const char *folder)
+{
+    DIR *directory = opendir(folder);
+    assert_non_null(directory);
+    int entries = 0;
+    while (readdir(directory))
+        entries++;
+    closedir(directory);
+    return entries == 2;
+}
+
+/* However a run ends, its temporary files are gone. */
+static struct process *finish(struct run run, int status)
+{
+    wait_at_most(WORKLOAD_SECONDS, !process_is_running(run.process));
+    assert_int_equal(process_wait(run.process), status);
+    assert_true(is_empty(run.temporary));
+    return run.process;
+}
+
+static void assert_script_passes(const char *source)
+{
+    assert_contains(process_stdout(finish(start_script(source, NULL), 0)), "ok: ");
+}
+
+struct catalog_case {
+    const char *workload;
+    enum server_kind server;
+    const char *setting;
+};
+
+static void workload_passes(void **state)
+{
+    const struct catalog_case *row = *state;
+    const char *const *options =
+        ARGV("--scale", "0.1", row->setting ? "--set" : NULL, row->setting);
+    finish(start_on(row->server, row->workload, options), 0);
+}
+
+static void steps_take_the_keys_that_they_select(void **state)
+{
+    (void)state;
+    assert_script_passes(
+        "local keys = keyset('k:', 1000, uniform(0, 40))\n"
+        "expect('range', keys:fill { from = 101, to = 300 }, '==', 200)\n"
+        "expect('only absent keys', keys:fill(), '==', 800)\n"
+        "expect('every', keys:delete { every = 4 }, '==', 250)\n"
+        "expect('first', command('EXISTS', keys:name(1), keys:name(5)), '==', 0)\n"
+        "local value = command('GET', keys:name(2))\n"
+        "expect('only live keys', keys:overwrite(), '==', 750)\n"
+        "expect('new value', command('GET', keys:name(2)), '~=', value)\n"
+        "expect('fraction', math.abs(keys:delete { fraction = 0.2 } - 150), '<', 40)\n"
+        "expect('model', keys:live(), '==', command('DBSIZE'))\n"
+        "expect_intact()\n");
+}
+
+static void values_may_be_larger_than_a_socket_buffer(void **state)
+{
+    (void)state;
+    assert_script_passes("local keys = keyset('k:', 5, fixed(3 * MB + 1))\n"
+                         "keys:fill()\n"
+                         "expect('size', command('STRLEN', keys:name(5)), '==', 3 * MB + 1)\n"
+                         "expect_intact()\n");
+}
+
+static void traffic_keeps_the_model_true_and_to_its_rate(void **state)
+{
+    (void)state;
+    assert_script_passes(
+        "local keys = keyset('k:', 500, log_normal(50, 1))\n"
+        "local traffic = keys:traffic { read = 1, insert = 2, overwrite = 1, delete = 1,\n"
+        "                               clients = 7, pipeline = 5, rate = 20000 }\n"
+        "wait_until('some traffic', function() return traffic:commands() > 3000 end)\n"
+        "local result = traffic:stop()\n"
+        "expect('pace', result.commands, '<=', 20000 * result.seconds + 5)\n"
+        "expect('model', keys:live(), '==', command('DBSIZE'))\n"
+        "expect_intact()\n");
+}
+
+/* Only one request is in flight during the stall, so only queueing can raise the median. */
+static void a_probe_counts_the_requests_that_a_stall_delayed(void **state)
+{
+    (void)state;
+    assert_script_passes("local requests = probe(1000)\n"
+                         "wait_until('a reply', function() return requests:commands() > 0 end)\n"
+                         "local pid = info().process_id\n"
+                         "os.execute('kill -STOP ' .. pid)\n"
+                         "local stalled_at = requests:commands()\n"
+                         "sleep(0.5)\n"
+                         "os.execute('kill -CONT ' .. pid)\n"
+                         "wait_until('the backlog', function()\n"
+                         "    return requests:commands() > stalled_at + 400 end)\n"
+                         "expect('median', requests:stop().p50, '>', 0.02)\n");
+}
+
+static void lost_changed_and_revived_keys_are_found(void **state)
+{
+    (void)state;
+    struct run run = start_script("local keys = keyset('k:', 100, fixed(21))\n"
+                                  "keys:fill { to = 99 }\n"
+                                  "command('DEL', keys:name(1))\n"
+                                  "command('SETRANGE', keys:name(2), 0, '!')\n"
+                                  "command('SETRANGE', keys:name(3), 20, '!')\n"
+                                  "command('APPEND', keys:name(4), 'A')\n"
+                                  "command('SET', keys:name(100), '')\n"
+                                  "expect_intact()\n",
+                                  NULL);
+    assert_contains(process_stdout(finish(run, 1)),
+                    "script.lua:8: keys lost, changed or revived: expected == 0, measured 5");
+}
+
+static const char *digest_with_seed(const char *seed)
+{
+    struct run run = start_script("local keys = keyset('k:', 300, log_normal(30, 1))\n"
+                                  "keys:fill()\n"
+                                  "keys:delete { fraction = 0.5 }\n"
+                                  "say('digest %s', command('DEBUG', 'DIGEST'))\n",
+                                  ARGV("--seed", seed));
+    const char *digest = strstr(process_stdout(finish(run, 0)), "digest ");
+    assert_non_null(digest);
+    return test_format("%.47s", digest);
+}
+
+static void the_seed_decides_the_data(void **state)
+{
+    (void)state;
+    const char *digest = digest_with_seed("7");
+    assert_string_equal(digest, digest_with_seed("7"));
+    assert_string_not_equal(digest, digest_with_seed("8"));
+}
+
+static void options_reach_the_script_and_the_server(void **state)
+{
+    (void)state;
+    struct run run =
+        start_script("local opt = options { n = 1, on = false, word = 'a', kept = 4 }\n"
+                     "say('%s %s %s %s', opt.n + scaled(10), opt.on, opt.word, opt.kept)\n"
+                     "say(command('CONFIG', 'GET', 'active-defrag-cycle-min')[2] .. '%')\n",
+                     ARGV("--set", "n=2", "--set", "on=yes", "--set", "word=b=c", "--scale", "3",
+                          "--", "--active-defrag-cycle-min", "17"));
+    assert_contains(process_stdout(finish(run, 0)), "\n32 true b=c 4\n17%\n");
+}
+
+/* Records 8, 2, 1, 4, 5, 6 in six runs. */
+static struct process *run_twice_three_times(const char *last_option)
+{
+    const char *source = test_format("local file = io.open('%s/runs', 'a')\n"
+                                     "file:write('x')\n"
+                                     "local value = ({ 8, 2, 1, 4, 5, 6 })[file:seek('end')]\n"
+                                     "record('cost', value, 's', 'lower')\n"
+                                     "record('speed', value, '', 'higher')\n"
+                                     "print('chatter')\n",
+                                     test_folder());
+    const char *again = server_program(server_stand_in(SNUG));
+    return finish(start_script(source, ARGV("--server", again, "--repeat", "3", last_option)), 0);
+}
+
+static void servers_are_compared_by_their_medians(void **state)
+{
+    (void)state;
+    const char *table = process_stdout(run_twice_three_times(NULL));
+    assert_contains(table, "5.00 +-70%");
+    assert_contains(table, "4.00 +-50%    1.25x worse\nspeed");
+    assert_contains(table, "4.00 +-50%   1.25x better\n\n");
+}
+
+static void json_is_all_that_reaches_standard_output(void **state)
+{
+    (void)state;
+    json_t *report = json_loads(process_stdout(run_twice_three_times("--json")), 0, NULL);
+    double median = 0, min = 0, max = 0;
+    const char *status = "";
+    int unpacked = json_unpack(report, "{ss s[{s{s{sF sF sF}}}]}", "status", &status, "servers",
+                               "figures", "cost", "median", &median, "min", &min, "max", &max);
+    const char *found = test_format("%d %s %g %g %g", unpacked, status, min, median, max);
+    json_decref(report);
+    assert_string_equal(found, "0 passed 1 5 8");
+}
+
+static void server_text_is_escaped(void **state)
+{
+    (void)state;
+    struct run run = start_script("say(command('ECHO', '\\27[2J\\155'))\n"
+                                  "command('\\27[2J')\n",
+                                  NULL);
+    struct process *process = finish(run, 2);
+    assert_contains(process_stdout(process), "\\x1b[2J\\x9b");
+    assert_contains(process_stderr(process), "\\x1b[2J");
+    assert_null(strchr(process_stderr(process), '\033'));
+}
+
+static bool is_running(long pid)
+{
+    char line[256] = "";
+    FILE *stat = fopen(test_format("/proc/%ld/stat", pid), "re");
+    if (!stat)
+        return false;
+    bool running = fgets(line, sizeof line, stat) && !strstr(line, ") Z ");
+    fclose(stat);
+    return running;
+}
+
+static void the_server_goes_with_the_runner(void **state)
+{
+    int signal_number = *(const int *)*state;
+    signal(SIGINT, SIG_DFL); /* a shell ignores it for background jobs, and children inherit that */
+    struct run run = start_script("say('pid %d', info().process_id)\n"
+                                  "while true do end\n",
+                                  NULL);
+    wait_until(strstr(process_stdout(run.process), "\npid "));
+    long server = strtol(strstr(process_stdout(run.process), "\npid ") + 5, NULL, 10);
+    assert_true(is_running(server));
+
+    process_signal(run.process, signal_number);
+    assert_int_equal(process_wait(run.process), 128 + signal_number);
+    wait_until(!is_running(server));
+    if (signal_number != SIGKILL)
+        assert_true(is_empty(run.temporary));
+}
+
+static const struct script_case {
+    const char *source;
+    const char *const *options;
+    int status;
+    const char *message;
+} bad_scripts[] = {
+    {"\nexpect('size', 3, '<', 2)", NULL, 1, "script.lua:2: size: expected < 2, measured 3"},
+    {"wait_until('rain', function() end, { timeout = 0 }) error('went on')", NULL, 1,
+     "script.lua:1: rain: expected within 0 s"},
+    {"defrag.expect_fragmented(1000) error('went on')", NULL, 1, "fragmentation before defrag"},
+    {"\nif then", NULL, 2, "script.lua:2: unexpected symbol"},
+    {"\ncommand('GET')", NULL, 2, "script.lua:2: GET: ERR wrong number of arguments"},
+    {"keyset('k', 9, fixed(1)):delete { fraction = 2 }", NULL, 2, "'fraction' must be a number"},
+    {"keyset('k', 9, fixed(1)):delete { fractoin = 1 }", NULL, 2, "unknown field 'fractoin'"},
+    {"local k = keyset('k', 9, fixed(1)) k:traffic { read = 1 } k:fill()", NULL, 2, "stop it"},
+    {"config { requirepass = 'x' } keyset('k', 9, fixed(1)):fill()", NULL, 2, "insert: NOAUTH"},
+    {"options { n = 1 }", ARGV("--set", "m=1"), 2, "no option 'm'"},
+    {"local declares_nothing", ARGV("--set", "k=1"), 2, "no option 'k'"},
+    {"options { n = 1 }", ARGV("--set", "n=x"), 2, "option 'n' takes a number"},
+    {"sleep(0)", ARGV("--", "--no-such-option", "1"), 2, "no-such-option"},
+    {"sleep(0)", ARGV("--server", "/nonexistent"), 2, "cannot run /nonexistent: No such file"},
+    {"os.execute('kill -KILL ' .. info().process_id) while usage() do end", NULL, 2,
+     "the server died (Killed); its log ends:"},
+};
+
+static void bad_script_is_explained(void **state)
+{
+    const struct script_case *row = *state;
+    struct process *process = finish(start_script(row->source, row->options), row->status);
+    assert_contains((row->status == 1 ? process_stdout : process_stderr)(process), row->message);
+}
+
+static const struct usage_case {
+    const char *arguments[4];
+    int status;
+    const char *message;
+} usages[] = {
+    {{"--version"}, 0, "snug " SNUG_VERSION},
+    {{"--help"}, 0, "  run "},
+    {{"run", "--help"}, 0, "--server PATH"},
+    {{"run", "--list"}, 0, "log-normal         Log-normal value sizes"},
+    {{"run", "--show", "alternate-deletes"}, 0, "keys:delete { every = 2 }"},
+    {{NULL}, 2, "Usage: snug COMMAND"},
+    {{"walk"}, 2, "unknown command 'walk'"},
+    {{"run"}, 2, "name a workload"},
+    {{"run", "nothing"}, 2, "no workload is named 'nothing'"},
+    {{"run", "nothing.lua"}, 2, "cannot open nothing.lua"},
+    {{"run", "/dev/null"}, 2, "is empty"},
+    {{"run", "demo", "budget"}, 2, "one workload at a time"},
+    {{"run", "demo", "--fast"}, 2, "unknown option '--fast'"},
+    {{"run", "demo", "--seed"}, 2, "--seed needs a value"},
+    {{"run", "demo", "--seed", "-1"}, 2, "--seed takes a whole number"},
+    {{"run", "demo", "--scale", "0"}, 2, "--scale takes a number above 0"},
+    {{"run", "demo", "--set", "keys"}, 2, "--set takes NAME=VALUE"},
+    {{"run", "demo", "--", "--daemonize"}, 2, "could not be stopped"},
+};
+
+static void command_line_is_answered(void **state)
+{
+    const struct usage_case *row = *state;
+    const char *const *words = row->arguments;
+    struct process *process =
+        process_run(ARGV(build_path("bin/snug"), words[0], words[1], words[2], words[3]));
+    assert_int_equal(process_wait(process), row->status);
+    assert_contains((row->status == 0 ? process_stdout : process_stderr)(process), row->message);
+}
+
+#define CATALOG(workload, server, setting)                                                         \
+    test_case(workload " passes on " #server, workload_passes,                                     \
+              &(struct catalog_case){workload, server, setting})
+#define AFTER(signal)                                                                              \
+    test_case("the_server_goes_with_the_runner [" #signal "]", the_server_goes_with_the_runner,    \
+              &(int){signal})
+
+int main(void)
+{
+    const struct CMUnitTest named[] = {
+        CATALOG("demo", SNUG, NULL),
+        CATALOG("random-deletes", SNUG, RSS_BOUND("slack=300")),
+        CATALOG("log-normal", SNUG, RSS_BOUND("slack=300")),
+        CATALOG("one-bad-class", SNUG, RSS_BOUND("slack=300")),
+        CATALOG("alternate-deletes", SNUG, RSS_BOUND("slack=300")),
+        CATALOG("under-writes", SNUG, NULL),
+        CATALOG("budget", SNUG, NULL),
+        CATALOG("empty-server", SNUG, RSS_BOUND("limit_mb=100")),
+        CATALOG("throughput", SNUG, NULL),
+        CATALOG("random-deletes", VALKEY_9, NULL),
+        CATALOG("random-deletes", REDIS_8, NULL),
+        TEST(steps_take_the_keys_that_they_select),
+        TEST(values_may_be_larger_than_a_socket_buffer),
+        TEST(traffic_keeps_the_model_true_and_to_its_rate),
+        TEST(a_probe_counts_the_requests_that_a_stall_delayed),
+        TEST(lost_changed_and_revived_keys_are_found),
+        TEST(the_seed_decides_the_data),
+        TEST(options_reach_the_script_and_the_server),
+        TEST(servers_are_compared_by_their_medians),
+        TEST(json_is_all_that_reaches_standard_output),
+        TEST(server_text_is_escaped),
+        AFTER(SIGINT),
+        AFTER(SIGTERM),
+        AFTER(SIGKILL),
+    };
+    struct CMUnitTest tests[COUNT_OF(named) + COUNT_OF(bad_scripts) + COUNT_OF(usages)];
+    struct CMUnitTest *next = mempcpy(tests, named, sizeof named);
+
+    char names[COUNT_OF(tests)][100];
+    for (size_t i = 0; i < COUNT_OF(bad_scripts); i++, next++) {
+        char *name = names[next - tests];
+        snprintf(name, sizeof *names, "bad_script_is_explained [%s]", bad_scripts[i].message);
+        *next = test_case(name, bad_script_is_explained, &bad_scripts[i]);
+    }
+    for (size_t i = 0; i < COUNT_OF(usages); i++, next++) {
+        char *name = names[next - tests];
+        snprintf(name, sizeof *names, "command_line_is_answered [%s]", usages[i].message);
+        *next = test_case(name, command_line_is_answered, &usages[i]);
+    }
+    return RUN_TESTS(tests);
+}
