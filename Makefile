@@ -32,7 +32,7 @@ SERVER_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/server/*.c tests/inte
 
 link = mkdir -p $(@D) && $(CC) $(CFLAGS) $(WARNINGS) $(SANITIZERS) $(LDFLAGS) -pthread -o $@ $^
 
-.PHONY: all test peers lint packages clean
+.PHONY: all demo bench test peers lint packages clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -53,6 +53,22 @@ $(SERVER_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT)
 $(BUILD)/obj/%.o: %.c Makefile | packages
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(CPPFLAGS) $(CFLAGS) $(WARNINGS) $(SANITIZERS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/obj/doctor/workload/catalog.o: $(shell find doctor/workload -name '*.lua')
+
+demo: all
+	@$(BUILD)/bin/snug run demo
+
+BENCH ?= random-deletes log-normal one-bad-class alternate-deletes under-writes budget \
+	empty-server throughput
+BENCH_FLAGS ?= --repeat 3
+BENCH_SERVERS := $(BUILD)/bin/snug-server $(PEERS)/redis-8.8/bin/redis-server \
+	$(PEERS)/valkey-9.1/bin/valkey-server
+
+bench: all peers
+	@status=0; for workload in $(BENCH); do \
+		$(BUILD)/bin/snug run $$workload $(BENCH_SERVERS:%=--server %) $(BENCH_FLAGS) || status=1; \
+	done; exit $$status
 
 test: all $(UNIT_TESTS) $(SERVER_TESTS)
 	@.ci/peers redis-7.0 || true
