@@ -69,8 +69,8 @@ enum {
 };
 
 static const struct command rows[] = {
-    {"shutdown", shutdown_command, -1, COMMAND_ADMIN, NO_KEYS, "[NOSAVE | SAVE] [NOW] [FORCE]",
-     "Stops the server."},
+    {"shutdown", shutdown_command, -1, COMMAND_ADMIN | COMMAND_NO_MULTI, NO_KEYS,
+     "[NOSAVE | SAVE] [NOW] [FORCE]", "Stops the server."},
     {"debug", NULL, -2, DEBUG_FLAGS, NO_KEYS, "", "Aids for testing."},
     {"debug|digest", debug_digest, 2, DEBUG_FLAGS, NO_KEYS, "", "A fingerprint of all data."},
     {"debug|digest-value", debug_digest_value, -2, DEBUG_FLAGS, NO_KEYS, "[key ...]",

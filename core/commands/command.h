@@ -17,7 +17,12 @@ enum command_flag {
     COMMAND_BLOCKING = 1 << 5,
     COMMAND_FAST = 1 << 6,
     COMMAND_NO_AUTH = 1 << 7,
-    COMMAND_DEBUG = 1 << 8, /* subject to enable-debug-command */
+    COMMAND_DEBUG = 1 << 8,            /* subject to enable-debug-command */
+    COMMAND_NO_MULTI = 1 << 9,         /* is refused in a transaction */
+    COMMAND_UNQUEUED = 1 << 10,        /* runs at once in a transaction */
+    COMMAND_RUNS_QUEUE = 1 << 11,      /* EXEC */
+    COMMAND_FOR_SUBSCRIBERS = 1 << 12, /* is allowed in RESP2's subscribed mode */
+    COMMAND_PUBLISHES = 1 << 13,
 };
 
 /* Which arguments are keys: every `step`th from `first` to `last`. A negative `last` counts from
