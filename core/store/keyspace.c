@@ -157,7 +157,7 @@ static void put_like(struct key *key, const struct entry *entry)
     memcpy(key_put(key, entry->kind, body.len, entry_deadline(entry)), body.data, body.len);
 }
 
-static void find_slot_again(struct key *key)
+void key_find_again(struct key *key)
 {
     key->slot = table_find(&key->space->table, key->hash, key->name);
 }
@@ -166,9 +166,9 @@ void key_take(struct key *to, struct key *from)
 {
     put_like(to, from->entry);
     memcpy(to->entry->usage, from->entry->usage, sizeof to->entry->usage);
-    find_slot_again(from);
+    key_find_again(from);
     unlink_entry(from);
-    find_slot_again(to);
+    key_find_again(to);
 }
 
 bool key_copy(struct key *to, const struct entry *from)

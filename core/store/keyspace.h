@@ -75,3 +75,5 @@ char *key_resize(struct key *key, enum kind kind, size_t body_len);
 char *key_splice(struct key *key, enum kind kind, size_t offset, size_t removed, size_t added);
 void key_set_deadline(struct key *key, int64_t deadline);
 void key_delete(struct key *key);
+/* Makes it valid again after other keys have been added or deleted. */
+void key_find_again(struct key *key);
