@@ -63,15 +63,33 @@ static bool parse_option(struct scan *scan, struct bytes option, struct bytes va
     return count > 0 || call_fail_syntax(call);
 }
 
+static bool parse_names_only(struct scan *scan, const char *option, const char *command)
+{
+    scan->names_only = bytes_is(scan->call->argv[0], command);
+    if (!scan->names_only)
+        reply_error(scan->call->reply, "ERR %s option can only be used in %s", option, command);
+    return scan->names_only;
+}
+
 bool scan_parse_options(struct scan *scan, size_t at)
 {
     struct call *call = scan->call;
+    bool valid = true;
 
-    for (; at + 1 < call->argc; at += 2)
-        if (!parse_option(scan, call->argv[at], call->argv[at + 1]))
-            return false;
+    while (valid && at < call->argc) {
+        struct bytes option = call->argv[at++];
+
+        if (bytes_is(option, "novalues"))
+            valid = parse_names_only(scan, "NOVALUES", "HSCAN");
+        else if (bytes_is(option, "noscores"))
+            valid = parse_names_only(scan, "NOSCORES", "ZSCAN");
+        else if (at < call->argc)
+            valid = parse_option(scan, option, call->argv[at++]);
+        else
+            valid = call_fail_syntax(call);
+    }
     scan->mark = reply_mark(call->reply);
-    return at == call->argc || call_fail_syntax(call);
+    return valid;
 }
 
 bool scan_matches(const struct scan *scan, struct bytes name)

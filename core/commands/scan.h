@@ -9,6 +9,7 @@ struct scan {
     size_t wanted;
     struct bytes pattern;
     enum value_type type; /* only SCAN takes one */
+    bool names_only;      /* NOVALUES for HSCAN, NOSCORES for ZSCAN */
 
     size_t mark;
     size_t replied; /* the caller counts the elements that it adds */
