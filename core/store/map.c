@@ -68,29 +68,23 @@ void map_clear(struct map *map, struct store *store)
     *map = (struct map){.has_values = map->has_values};
 }
 
-struct copying {
-    struct map *copy;
-    struct store *store;
-    bool failed;
-};
-
-static void copy_pair(void *context, const struct pair *pair)
+void map_fill(void *context, const struct pair *pair)
 {
-    struct copying *copying = context;
+    struct map_filler *filler = context;
 
-    if (!copying->failed)
-        copying->failed = map_put(copying->copy, copying->store, pair) == PUT_FAILED;
+    if (!filler->failed)
+        filler->failed = map_put(filler->map, filler->store, pair) == PUT_FAILED;
 }
 
 bool map_copy(struct map *copy, struct store *store, const struct map *map)
 {
-    struct copying copying = {.copy = copy, .store = store};
+    struct map_filler filler = {.map = copy, .store = store};
 
     *copy = (struct map){.has_values = map->has_values};
-    map_scan(map, 0, SIZE_MAX, copy_pair, &copying);
-    if (copying.failed)
+    map_scan(map, 0, SIZE_MAX, map_fill, &filler);
+    if (filler.failed)
         map_clear(copy, store);
-    return !copying.failed;
+    return !filler.failed;
 }
 
 void map_prefetch(const struct map *map, const struct store *store, struct atom name)

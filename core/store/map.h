@@ -42,7 +42,16 @@ enum put_result map_put(struct map *map, struct store *store, const struct pair 
 bool map_remove(struct map *map, struct store *store, struct atom name);
 void map_clear(struct map *map, struct store *store);
 
-/* Fills the empty map `copy`. False if memory ran out, and then that is still empty. */
+/* map_fill() is a visitor that puts what it is given in a map, and takes this as its context. */
+struct map_filler {
+    struct map *map;
+    struct store *store;
+    bool failed;
+};
+
+void map_fill(void *context, const struct pair *pair);
+
+/* `copy` need not be initialised. False if memory ran out, and then it is empty. */
 bool map_copy(struct map *copy, struct store *store, const struct map *map);
 
 /* Starts fetching the bucket of a name, so that the cache misses of several lookups overlap. */
