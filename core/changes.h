@@ -1,18 +1,9 @@
-/* The one point that every change to the data passes through, after it has been made. */
+/* The one point that every change to the data passes through, after it has been made. It feeds the
+ * size histograms, WATCH, blocked clients and keyspace notifications. */
 #pragma once
 
+#include "core/config/events.h"
 #include "core/store/keyspace.h"
-
-/* The classes of keyspace notifications. */
-enum event_class {
-    EVENT_GENERIC = 1 << 0,
-    EVENT_STRING = 1 << 1,
-    EVENT_LIST = 1 << 2,
-    EVENT_SET = 1 << 3,
-    EVENT_HASH = 1 << 4,
-    EVENT_ZSET = 1 << 5,
-    EVENT_EXPIRED = 1 << 6,
-};
 
 struct server;
 
@@ -20,5 +11,12 @@ struct server;
 void changes_announce(struct server *server, struct key *key, enum event_class class,
                       const char *event);
 
+/* Only publishes the event, if its class is switched on. */
+void changes_notify(struct server *server, const struct key *key, enum event_class class,
+                    const char *event);
+
 /* Empties a database. */
 void changes_flush(struct server *server, struct keyspace *space);
+
+/* Exchanges the contents of two databases. Clients stay with the numbers. */
+void changes_swap(struct server *server, size_t a, size_t b);

@@ -4,13 +4,12 @@
 #include <sys/queue.h>
 
 #include "core/base/alarms.h"
+#include "core/commands/transaction.h"
+#include "core/config/output_limits.h"
+#include "core/pubsub.h"
 #include "core/reply.h"
 #include "core/waiting.h"
-
-/* "[IPv6]:port", or the path of a Unix socket and ":0". */
-enum {
-    ADDRESS_SIZE = 112
-};
+#include "core/watching.h"
 
 enum client_fate {
     CLIENT_OPEN,
@@ -18,24 +17,61 @@ enum client_fate {
     CLIENT_DROPPED, /* is closed at once */
 };
 
+/* What sets a client apart. Most have none of these, which one test shows. */
+enum client_mode {
+    CLIENT_IN_MULTI = 1 << 0, /* until EXEC has ended */
+    CLIENT_SUBSCRIBED = 1 << 1,
+    CLIENT_MONITOR = 1 << 2,
+    CLIENT_MUTED = 1 << 3,
+    CLIENT_SKIPS_THIS = 1 << 4, /* reply */
+    CLIENT_SKIPS_NEXT = 1 << 5,
+    CLIENT_HAS_DEFERRED = 1 << 6, /* pushes */
+    CLIENT_NO_TOUCH = 1 << 7,
+    CLIENT_NO_EVICT = 1 << 8,
+
+    CLIENT_SILENT = CLIENT_MUTED | CLIENT_SKIPS_THIS | CLIENT_SKIPS_NEXT,
+};
+
+/* What the network knows of a client. An address is "host:port", or a socket's path and ":0". */
+struct origin {
+    int fd;
+    bool local; /* on loopback or a Unix socket */
+    bool over_unix;
+    const char *address;
+    const char *server_address;
+};
+
 struct client {
     struct reply reply;
     struct buffer input; /* read but not yet run */
     size_t database;
+    const struct verb *last_verb;
     enum client_fate fate;
+    unsigned modes;
     bool authenticated;
-    bool local; /* on loopback or a Unix socket */
     bool woken;
-    int64_t active; /* when it last sent or took anything */
-    struct wait wait;
 
+    struct wait wait;
+    struct transaction transaction;
+    struct watches watches;
+    struct ties subscriptions[CHANNEL_KINDS];
+
+    /* Monotonic times. */
+    int64_t joined;
+    int64_t active;          /* when it last sent or took anything */
+    int64_t backlogged_from; /* since when its output is over the soft limit, or NEVER */
     struct alarm alarm;
-    TAILQ_ENTRY(client) woken_link;
+
     uint64_t id;
-    int fd;
-    struct bytes name; /* a pinned copy, or empty */
-    char address[ADDRESS_SIZE];
+    struct origin origin;
+    /* Pinned copies, or empty. */
+    struct bytes name;
+    struct bytes library_name;
+    struct bytes library_version;
+
     TAILQ_ENTRY(client) link;
+    TAILQ_ENTRY(client) woken_link;
+    LIST_ENTRY(client) monitor_link;
 };
 
 struct clients {
@@ -43,14 +79,32 @@ struct clients {
     size_t count;
     uint64_t last_id;
     TAILQ_HEAD(, client) woken;
+    LIST_HEAD(, client) monitors;
     struct alarms alarms;
+
+    struct client *running; /* whose reply is being written */
+    struct reply deferred;  /* pushes that wait for the end of that reply */
 };
+
+#define FOR_EACH_CLIENT(name, clients)                                                             \
+    for (struct client *name = TAILQ_FIRST(&(clients)->all); (name);                               \
+         (name) = TAILQ_NEXT(name, link))
+
+static inline enum client_class client_class(const struct client *client)
+{
+    return client->modes & CLIENT_SUBSCRIBED ? CLASS_PUBSUB : CLASS_NORMAL;
+}
 
 struct server;
 
-/* `client` is zeroed but for what the network knows of it. */
-void client_join(struct server *server, struct client *client);
+void clients_init(struct clients *clients, struct heap *heap);
+
+/* `client` is zeroed. The addresses are copied. */
+void client_join(struct server *server, struct client *client, const struct origin *origin);
 void client_leave(struct server *server, struct client *client);
+
+/* Makes it as it was when it joined, but for its buffers and what it said of its library. */
+void client_reset(struct server *server, struct client *client);
 
 /* Has the network look at a client other than the one that it is serving, once the turn is over:
  * to send its replies, run its requests or close it. */
@@ -58,8 +112,25 @@ void client_wake(struct server *server, struct client *client);
 /* The client that was woken first, or NULL. */
 struct client *clients_take_woken(struct clients *clients);
 
-/* False, with an error replied, if the name has a space or an odd character. */
-bool client_set_name(struct server *server, struct client *client, struct bytes name);
+/* Discards its replies and has it closed. Until then it stays on every list, so this is safe in the
+ * middle of a walk over one. */
+void client_drop(struct server *server, struct client *client);
 
-/* The bytes of buffers that all clients own. */
+/* Whatever a client did not just ask for is written between these two, so that it never lands
+ * inside a reply. */
+struct reply *client_begin_push(struct server *server, struct client *client);
+void client_end_push(struct server *server, struct client *client);
+
+/* Follows a command of a client that has any mode: discards the reply from `mark` on if it is not
+ * wanted, and adds the pushes that waited for it. */
+void client_end_reply(struct server *server, struct client *client, size_t mark);
+
+/* Sets one of its three names. False, with an error about `what` replied, if `text` has a space or
+ * an odd character. */
+bool client_set_label(struct client *client, struct bytes *label, struct bytes what,
+                      struct bytes text);
+bool client_set_name(struct client *client, struct bytes name);
+
+/* The bytes of its buffers and queued commands, and of all clients'. */
+size_t client_buffer_bytes(const struct client *client);
 size_t clients_buffer_bytes(const struct clients *clients);

@@ -12,6 +12,7 @@ struct key expiry_find(struct server *server, struct keyspace *space, struct byt
 {
     struct key key = keyspace_find(space, name);
 
+    key_note_size(&key);
     if (expiry_has_passed(server, key_deadline(&key))) {
         key_delete(&key);
         server->stats.expired_keys++;

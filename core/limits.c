@@ -1,19 +1,134 @@
 #include "core/limits.h"
 
 #include "core/commands/blocking.h"
+#include "core/commands/dispatch.h"
 
-void limits_set_alarm(struct server *server, struct client *client)
+enum {
+    /* No limit applies to this much output, so that a small one leaves a way to raise it. */
+    FREE_OUTPUT_BYTES = 16 * 1024,
+    /* Idle clients are closed in groups, so that their alarms do not keep the server awake. */
+    IDLE_GRAIN = 100 * MILLISECOND,
+};
+
+static const struct output_limit *output_limit(const struct server *server,
+                                               const struct client *client)
 {
-    alarms_set(&server->clients.alarms, &client->alarm,
-               client->wait.command ? client->wait.deadline : NEVER);
+    return &server->config.output_limits[client_class(client)];
+}
+
+static bool reaches(size_t output, int64_t limit)
+{
+    return output > FREE_OUTPUT_BYTES && limit && output >= (size_t)limit;
+}
+
+static void drop(struct server *server, struct client *client, enum log_level level,
+                 const char *why)
+{
+    log_write(&server->log, level, "Closing %s: %s", client->origin.address, why);
+    client_drop(server, client);
+}
+
+static void drop_for_output(struct server *server, struct client *client)
+{
+    server->stats.output_limit_disconnections++;
+    drop(server, client, LOG_WARNING, "over client-output-buffer-limit");
+}
+
+void limits_check_output(struct server *server, struct client *client)
+{
+    size_t output = buffer_length(&client->reply.buffer);
+
+    peak_note(&server->stats.output_peak, output);
+    if (reaches(output, output_limit(server, client)->hard) ||
+        (output > HOLD_BYTES && dispatch_needs_password(server, client)))
+        drop_for_output(server, client);
+}
+
+static int64_t wait_deadline(const struct client *client)
+{
+    return client->wait.command ? client->wait.deadline : NEVER;
+}
+
+static int64_t backlog_deadline(const struct server *server, const struct client *client)
+{
+    if (client->backlogged_from == NEVER)
+        return NEVER;
+    return client->backlogged_from + output_limit(server, client)->soft_seconds * SECOND;
+}
+
+/* A client that waits for the server is not idle. */
+static int64_t idle_deadline(const struct server *server, const struct client *client)
+{
+    if (!server->config.timeout || client->wait.command ||
+        client->modes & (CLIENT_SUBSCRIBED | CLIENT_MONITOR) ||
+        (buffer_length(&client->input) && limits_hold(server, client)))
+        return NEVER;
+    return (client->active / IDLE_GRAIN + 1) * IDLE_GRAIN + server->config.timeout * SECOND;
+}
+
+static void note_backlog(const struct server *server, struct client *client)
+{
+    if (!reaches(buffer_length(&client->reply.buffer), output_limit(server, client)->soft))
+        client->backlogged_from = NEVER;
+    else if (client->backlogged_from == NEVER)
+        client->backlogged_from = server->now;
+}
+
+static void set_alarm(struct server *server, struct client *client)
+{
+    note_backlog(server, client);
+
+    int64_t due = earlier(wait_deadline(client),
+                          earlier(backlog_deadline(server, client), idle_deadline(server, client)));
+    if (due < alarm_due(&client->alarm))
+        alarms_set(&server->clients.alarms, &client->alarm, due);
+}
+
+void limits_review(struct server *server, struct client *client)
+{
+    if (client->fate == CLIENT_DROPPED)
+        return;
+    peak_note(&server->stats.input_peak, limits_input_bytes(client));
+    if (limits_input_bytes(client) > (size_t)server->config.client_query_buffer_limit) {
+        server->stats.query_limit_disconnections++;
+        drop(server, client, LOG_WARNING, "over client-query-buffer-limit");
+    } else if (client->input.failed || client->reply.buffer.failed) {
+        drop(server, client, LOG_WARNING, "no memory for its buffers");
+    } else {
+        set_alarm(server, client);
+    }
+}
+
+void limits_configure(struct server *server)
+{
+    FOR_EACH_CLIENT(client, &server->clients)
+        set_alarm(server, client);
+}
+
+/* All but the last wake the client, which sets its alarm again. */
+static void ring(struct server *server, struct client *client)
+{
+    if (backlog_deadline(server, client) <= server->now)
+        drop_for_output(server, client);
+    else if (idle_deadline(server, client) <= server->now)
+        drop(server, client, LOG_VERBOSE, "idle for longer than timeout");
+    else if (wait_deadline(client) <= server->now)
+        blocking_give_up(server, client, NULL);
+    else
+        set_alarm(server, client);
 }
 
 void limits_run_alarms(struct server *server)
 {
     struct alarms *alarms = &server->clients.alarms;
 
-    while (alarms_next_due(alarms) <= server->now)
-        blocking_give_up(
-            server,
-            (struct client *)((char *)alarms_first(alarms) - offsetof(struct client, alarm)), NULL);
+    while (alarms_next_due(alarms) <= server->now) {
+        struct alarm *alarm = alarms_first(alarms);
+        struct client *client = (struct client *)((char *)alarm - offsetof(struct client, alarm));
+
+        alarms_set(alarms, alarm, NEVER);
+        note_backlog(server, client);
+        if (client->fate != CLIENT_DROPPED)
+            ring(server, client);
+    }
 }

@@ -29,11 +29,13 @@ void server_init(struct server *server)
     defrag_init(&server->defrag, server->heap,
                 walk_init(&server->walk, &server->store, server->spaces, databases), clock_ns);
     registry_init(&server->commands, server->heap);
-    TAILQ_INIT(&server->clients.all);
-    TAILQ_INIT(&server->clients.woken);
-    server->clients.alarms.heap = server->heap;
+    clients_init(&server->clients, server->heap);
     server->waiting.keys = rosters_create(&server->store, databases);
     STAILQ_INIT(&server->waiting.ready);
+    server->watching.keys = rosters_create(&server->store, databases);
+    server->pubsub.channels = rosters_create(&server->store, CHANNEL_KINDS);
+    TAILQ_INIT(&server->slowlog.commands);
+    stopwatch_init(&server->stopwatch);
     choose_run_id(server);
     server_read_clock(server);
     server->started = server->now;
@@ -47,8 +49,22 @@ void server_free(struct server *server)
         keyspace_clear(&server->spaces[i]);
     heap_free_pinned(server->heap, server->spaces, spaces_size(server));
     rosters_free(server->waiting.keys, (size_t)server->config.databases);
+    rosters_free(server->watching.keys, (size_t)server->config.databases);
+    rosters_free(server->pubsub.channels, CHANNEL_KINDS);
+    slowlog_trim(&server->slowlog, server->heap, 0);
+    latency_clear(&server->latency, server->heap);
     registry_free(&server->commands, server->heap);
     config_free(&server->config, server->heap);
+}
+
+static int64_t slow_threshold_ns(const struct config *config)
+{
+    int64_t log_us = config->slowlog_log_slower_than;
+    int64_t latency_ms = config->latency_monitor_threshold;
+
+    return earlier(log_us >= 0 && log_us < NEVER / MICROSECOND ? log_us * MICROSECOND : NEVER,
+                   latency_ms && latency_ms < NEVER / MILLISECOND ? latency_ms * MILLISECOND
+                                                                  : NEVER);
 }
 
 void server_apply_config(struct server *server)
@@ -57,6 +73,9 @@ void server_apply_config(struct server *server)
         (struct log){(enum log_level)server->config.loglevel, server->config.logfile.data};
     server->store.limits = server->config.packing;
     defrag_configure(&server->defrag, &server->config.defrag);
+    server->slow_ns = slow_threshold_ns(&server->config);
+    slowlog_trim(&server->slowlog, server->heap, (size_t)server->config.slowlog_max_len);
+    limits_configure(server);
 }
 
 void server_reset_stats(struct server *server)
@@ -80,6 +99,9 @@ static void tick(struct server *server)
     rate_sample(&stats->command_rate, stats->commands, server->now);
     rate_sample(&stats->input_rate, stats->bytes_in, server->now);
     rate_sample(&stats->output_rate, stats->bytes_out, server->now);
+    peak_age(&stats->input_peak, server->now);
+    peak_age(&stats->output_peak, server->now);
+    stopwatch_calibrate(&server->stopwatch);
 }
 
 static void run_defrag(struct server *server, bool alone)
@@ -88,16 +110,13 @@ static void run_defrag(struct server *server, bool alone)
     uint64_t passes = engine->stats.passes;
 
     defrag_run(&server->defrag, alone);
+    if (server->config.latency_monitor_threshold)
+        latency_note(server, LATENCY_DEFRAG, clock_ns(CLOCK_MONOTONIC) - server->now);
     if (engine->stats.passes != passes)
         log_write(&server->log, engine->options.move_all ? LOG_DEBUG : LOG_VERBOSE,
                   "Defrag pass ended (%s): %zu of %zu planned bytes given back",
                   pass_stop_name(engine->stats.last_stop), engine->pass.reclaimed_bytes,
                   engine->pass.planned_bytes);
-}
-
-static int64_t earlier(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
 }
 
 int64_t server_run_timers(struct server *server, bool alone)

@@ -2,8 +2,11 @@
 #pragma once
 
 #include "core/base/log.h"
+#include "core/base/stopwatch.h"
 #include "core/client.h"
+#include "core/commands/latency.h"
 #include "core/commands/registry.h"
+#include "core/commands/slowlog.h"
 #include "core/config/config.h"
 #include "core/stats.h"
 #include "core/store/walk.h"
@@ -22,7 +25,14 @@ struct server {
     struct registry commands;
     struct clients clients;
     struct waiting waiting;
+    struct watching watching;
+    struct pubsub pubsub;
+
     struct stats stats;
+    struct stopwatch stopwatch;
+    int64_t slow_ns; /* a faster command interests neither of the next two */
+    struct slowlog slowlog;
+    struct latency latency;
 
     /* The time stands still between two calls of server_read_clock(). */
     int64_t now;    /* monotonic, in nanoseconds */

@@ -50,4 +50,5 @@ void waiting_end(struct server *server, struct client *client)
     request_free(server->heap, client->wait.command);
     client->wait.command = NULL;
     server->waiting.clients--;
+    server->waiting.with_deadline -= client->wait.deadline != NEVER;
 }

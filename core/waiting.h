@@ -17,6 +17,7 @@ struct wait {
 
 struct waiting {
     size_t clients;
+    size_t with_deadline;
     struct roster *keys;        /* one for each database */
     STAILQ_HEAD(, topic) ready; /* each with a hold on it */
 };

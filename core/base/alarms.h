@@ -23,6 +23,16 @@ struct alarms {
 /* Sets or moves the alarm. NEVER takes it out. */
 void alarms_set(struct alarms *alarms, struct alarm *alarm, int64_t due);
 
+static inline int64_t earlier(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline int64_t alarm_due(const struct alarm *alarm)
+{
+    return alarm->place ? alarm->due : NEVER;
+}
+
 /* There must be one. */
 static inline struct alarm *alarms_first(const struct alarms *alarms)
 {

@@ -30,7 +30,8 @@ static void shutdown_command(struct call *call)
         call_fail(call, "ERR snug keeps data in memory only, and cannot save it");
         return;
     }
-    log_write(&call->server->log, LOG_NOTICE, "Shutdown requested by %s", call->client->address);
+    log_write(&call->server->log, LOG_NOTICE, "Shutdown requested by %s",
+              call->client->origin.address);
     call->server->stopping = true;
 }
 

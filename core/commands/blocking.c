@@ -5,7 +5,6 @@
 #include "core/base/number.h"
 #include "core/commands/dispatch.h"
 #include "core/expiry.h"
-#include "core/limits.h"
 
 bool blocking_parse_timeout(struct call *call, struct bytes argument, int64_t *timeout_ms)
 {
@@ -36,42 +35,46 @@ bool blocking_wait(struct call *call, size_t first, size_t count, enum value_typ
     struct client *client = call->client;
     struct wait *wait = &client->wait;
 
+    if (client->modes & CLIENT_IN_MULTI)
+        return false;
     /* It keeps its deadline, and its place in each line. */
     if (wait->command) {
         wait->renewed = true;
         return true;
     }
     *wait = (struct wait){
-        .command =
-            request_save(server->heap, &(struct request){call->argc, call->argv, call->verb}),
+        .command = call_save(call),
         .deadline = deadline_after(server->now, timeout_ms),
         .type = type,
     };
-    if (!wait->command) {
-        call_fail_memory(call);
+    if (!wait->command)
         return true;
-    }
     for (size_t i = first; i < first + count; i++)
         roster_tie(&server->waiting.keys[client->database], call->argv[i], client, &wait->keys);
     server->waiting.clients++;
-    limits_set_alarm(server, client);
+    server->waiting.with_deadline += wait->deadline != NEVER;
     return true;
 }
 
-static void resume(struct server *server, struct client *client)
+/* Its command has been answered, from `mark` on. */
+static void resume(struct server *server, struct client *client, size_t mark)
 {
     waiting_end(server, client);
     client->active = server->now;
-    limits_set_alarm(server, client);
-    client_wake(server, client);
+    client_end_reply(server, client, mark);
+    client_end_push(server, client);
 }
 
 static void run_again(struct server *server, struct client *client)
 {
+    size_t mark = reply_mark(&client->reply);
+
     client->wait.renewed = false;
     dispatch_again(server, client);
-    if (!client->wait.renewed)
-        resume(server, client);
+    if (client->wait.renewed)
+        client_end_reply(server, client, mark);
+    else
+        resume(server, client, mark);
 }
 
 /* A command unties no client but its own, so the next in line is still there after it. */
@@ -101,10 +104,12 @@ void blocking_serve(struct server *server)
 
 void blocking_give_up(struct server *server, struct client *client, const char *error)
 {
+    size_t mark = reply_mark(&client->reply);
+
     if (error)
         reply_error(&client->reply, "%s", error);
     else
         reply_null_array(&client->reply);
     dispatch_count(server, client, client->wait.command->request.verb);
-    resume(server, client);
+    resume(server, client, mark);
 }

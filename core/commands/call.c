@@ -6,25 +6,39 @@
 #include "core/base/number.h"
 #include "core/expiry.h"
 
+static void touch(const struct call *call, const struct key *key)
+{
+    if (key->entry && !(call->client->modes & CLIENT_NO_TOUCH))
+        entry_touch(key->entry, call->server->now_ms);
+}
+
 struct key call_find(struct call *call, struct bytes name)
 {
-    return expiry_find(call->server, call->space, name);
+    struct key key = expiry_find(call->server, call->space, name);
+
+    touch(call, &key);
+    return key;
 }
 
 struct key call_peek(struct call *call, struct bytes name)
 {
-    struct key key = call_find(call, name);
+    struct key key = expiry_find(call->server, call->space, name);
 
-    if (key.entry)
+    if (key.entry) {
         call->server->stats.keyspace_hits++;
-    else
+    } else {
         call->server->stats.keyspace_misses++;
+        changes_notify(call->server, &key, EVENT_MISS, "keymiss");
+    }
     return key;
 }
 
 struct key call_look(struct call *call, struct bytes name)
 {
-    return call_peek(call, name);
+    struct key key = call_peek(call, name);
+
+    touch(call, &key);
+    return key;
 }
 
 static bool check_type(struct call *call, const struct key *key, enum value_type type)
@@ -97,6 +111,16 @@ bool call_string_fits(struct call *call, uint64_t offset, size_t length)
            call_fail(call, "ERR string exceeds maximum allowed size (proto-max-bulk-len)");
 }
 
+struct saved_request *call_save(struct call *call)
+{
+    struct saved_request *saved =
+        request_save(call->server->heap, &(struct request){call->argc, call->argv, call->verb});
+
+    if (!saved)
+        call_fail_memory(call);
+    return saved;
+}
+
 bool call_fail(struct call *call, const char *error)
 {
     reply_error(call->reply, "%s", error);
@@ -113,6 +137,24 @@ bool call_fail_arity(struct call *call)
     reply_error(call->reply, "ERR wrong number of arguments for '%s' command",
                 call->verb->row->name);
     return false;
+}
+
+static bool fail_with_hint(struct call *call, const struct verb *container, const char *what)
+{
+    char name[32] = "";
+
+    for (size_t i = 0; i < container->name_len; i++)
+        name[i] = (char)toupper(container->row->name[i]);
+    reply_error(call->reply, "ERR %s '%.*s'. Try %s HELP.", what, BYTES_SHOWN(call->argv[1]), name);
+    return false;
+}
+
+bool call_fail_subcommand(struct call *call)
+{
+    if (!call->verb->container)
+        return fail_with_hint(call, call->verb, "unknown subcommand");
+    return fail_with_hint(call, call->verb->container,
+                          "unknown subcommand or wrong number of arguments for");
 }
 
 bool call_fail_memory(struct call *call)

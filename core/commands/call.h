@@ -56,11 +56,16 @@ bool call_database(struct call *call, struct bytes argument, size_t *database);
 /* Whether a string may grow to `offset + length`. */
 bool call_string_fits(struct call *call, uint64_t offset, size_t length);
 
+/* A copy of the request, or NULL with an error replied. */
+struct saved_request *call_save(struct call *call);
+
 /* ---- Errors. All return false. ---- */
 
 bool call_fail(struct call *call, const char *error);
 bool call_fail_syntax(struct call *call);
 bool call_fail_arity(struct call *call);
+/* The subcommand is unknown, or has more arguments than it takes. */
+bool call_fail_subcommand(struct call *call);
 /* One large allocation failed. */
 bool call_fail_memory(struct call *call);
 

@@ -6,12 +6,17 @@
 
 static void ping(struct call *call)
 {
-    if (call->argc > 2)
+    if (call->argc > 2) {
         call_fail_arity(call);
-    else if (call->argc == 2)
+    } else if (call->client->modes & CLIENT_SUBSCRIBED && !call->reply->resp3) {
+        reply_array(call->reply, 2);
+        reply_text(call->reply, "pong");
+        reply_bulk(call->reply, call->argc == 2 ? call->argv[1] : bytes_of(""));
+    } else if (call->argc == 2) {
         reply_bulk(call->reply, call->argv[1]);
-    else
+    } else {
         reply_status(call->reply, "PONG");
+    }
 }
 
 static void echo(struct call *call)
@@ -29,6 +34,17 @@ static void quit(struct call *call)
 {
     reply_ok(call->reply);
     call->client->fate = CLIENT_CLOSING;
+}
+
+static void reset(struct call *call)
+{
+    client_reset(call->server, call->client);
+    reply_status(call->reply, "RESET");
+}
+
+static void agree(struct call *call)
+{
+    reply_ok(call->reply);
 }
 
 /* Takes a time that depends only on the length of the attempt. `secret` is not empty. */
@@ -123,18 +139,26 @@ static void hello(struct call *call)
                         "time");
         return;
     }
-    if (greeting.name && !client_set_name(call->server, call->client, *greeting.name))
+    if (greeting.name && !client_set_name(call->client, *greeting.name))
         return;
     call->reply->resp3 = greeting.protocol == 3;
     describe_server(call->reply, call->client);
 }
 
+enum {
+    IN_ANY_STATE = COMMAND_FAST | COMMAND_NO_AUTH | COMMAND_UNQUEUED | COMMAND_FOR_SUBSCRIBERS
+};
+
 static const struct command rows[] = {
-    {"ping", ping, -1, COMMAND_FAST, NO_KEYS, "[message]", "Answers PONG, or the message."},
+    {"ping", ping, -1, COMMAND_FAST | COMMAND_FOR_SUBSCRIBERS, NO_KEYS, "[message]",
+     "Answers PONG, or the message."},
     {"echo", echo, 2, COMMAND_FAST, NO_KEYS, "message", "Answers with the message."},
     {"select", select_command, 2, COMMAND_FAST, NO_KEYS, "index",
      "Changes the connection's database."},
-    {"quit", quit, -1, COMMAND_FAST | COMMAND_NO_AUTH, NO_KEYS, "", "Closes the connection."},
+    {"quit", quit, -1, IN_ANY_STATE, NO_KEYS, "", "Closes the connection."},
+    {"reset", reset, 1, IN_ANY_STATE, NO_KEYS, "", "Makes the connection as good as new."},
+    {"readonly", agree, 1, COMMAND_FAST, NO_KEYS, "", "Has no effect outside a cluster."},
+    {"readwrite", agree, 1, COMMAND_FAST, NO_KEYS, "", "Has no effect outside a cluster."},
     {"auth", auth, -2, COMMAND_FAST | COMMAND_NO_AUTH, NO_KEYS, "[username] password",
      "Gives the password."},
     {"hello", hello, -1, COMMAND_FAST | COMMAND_NO_AUTH, NO_KEYS,

@@ -28,11 +28,30 @@ static void flushall(struct call *call)
     flush(call, call->server->spaces, call->server->config.databases);
 }
 
+static void swapdb(struct call *call)
+{
+    int64_t number;
+    size_t a;
+    size_t b;
+
+    if (!call_integer_in(call, call->argv[1], INT32_MIN, INT32_MAX, "ERR invalid first DB index",
+                         &number) ||
+        !call_integer_in(call, call->argv[2], INT32_MIN, INT32_MAX, "ERR invalid second DB index",
+                         &number) ||
+        !call_database(call, call->argv[1], &a) || !call_database(call, call->argv[2], &b))
+        return;
+    if (a != b)
+        changes_swap(call->server, a, b);
+    reply_ok(call->reply);
+}
+
 static const struct command rows[] = {
     {"dbsize", dbsize, 1, COMMAND_READONLY | COMMAND_FAST, NO_KEYS, "",
      "How many keys the database has."},
     {"flushdb", flushdb, -1, COMMAND_WRITE, NO_KEYS, "[ASYNC | SYNC]", "Empties the database."},
     {"flushall", flushall, -1, COMMAND_WRITE, NO_KEYS, "[ASYNC | SYNC]", "Empties all databases."},
+    {"swapdb", swapdb, 3, COMMAND_WRITE | COMMAND_FAST, NO_KEYS, "index1 index2",
+     "Exchanges the contents of two databases."},
 };
 
 COMMAND_FAMILY(database_commands, "server", rows);

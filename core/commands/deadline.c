@@ -104,7 +104,7 @@ static void set_deadline(struct call *call, struct time_form form)
 
 static void show_deadline(struct call *call, struct time_form form)
 {
-    struct key key = call_look(call, call->argv[1]);
+    struct key key = call_peek(call, call->argv[1]);
 
     if (key_deadline(&key) == NO_DEADLINE) {
         reply_integer(call->reply, key.entry ? -1 : -2);

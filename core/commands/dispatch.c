@@ -1,9 +1,9 @@
 #include "core/commands/dispatch.h"
 
-#include <ctype.h>
 #include <stdio.h>
 
 #include "core/commands/blocking.h"
+#include "core/commands/monitor.h"
 
 enum {
     QUOTED_LIMIT = 128
@@ -39,8 +39,8 @@ static bool refuse_unknown(struct call *call)
     /* A web page can make a browser send an HTTP request here, with commands in its body. */
     if (bytes_is(call->argv[0], "post") || bytes_is(call->argv[0], "host:")) {
         log_write(&call->server->log, LOG_WARNING, "Closing %s, which sent an HTTP request",
-                  call->client->address);
-        call->client->fate = CLIENT_DROPPED;
+                  call->client->origin.address);
+        client_drop(call->server, call->client);
         return false;
     }
     for (size_t i = 1; i < call->argc && length < QUOTED_LIMIT; i++) {
@@ -55,28 +55,49 @@ static bool refuse_unknown(struct call *call)
     return false;
 }
 
-static bool refuse_subcommand(struct call *call)
-{
-    char name[32] = "";
-
-    for (size_t i = 0; i < call->verb->name_len; i++)
-        name[i] = (char)toupper(call->verb->row->name[i]);
-    reply_error(call->reply, "ERR unknown subcommand '%.*s'. Try %s HELP.",
-                BYTES_SHOWN(call->argv[1]), name);
-    return false;
-}
-
 static bool debug_allowed(const struct call *call)
 {
     int64_t access = call->server->config.enable_debug_command;
 
-    return access == ACCESS_YES || (access == ACCESS_LOCAL && call->client->local);
+    return access == ACCESS_YES || (access == ACCESS_LOCAL && call->client->origin.local);
 }
 
 static bool over_maxmemory(const struct server *server)
 {
     return server->config.maxmemory &&
            server_data_memory(server) > (size_t)server->config.maxmemory;
+}
+
+static bool admit_to_memory(struct call *call, unsigned flags)
+{
+    return !(flags & COMMAND_DENYOOM) || !over_maxmemory(call->server) ||
+           call_fail(call, "OOM command not allowed when used memory > 'maxmemory'.");
+}
+
+static bool admit_in_mode(struct call *call)
+{
+    const struct client *client = call->client;
+    const struct command *row = call->verb->row;
+    unsigned flags = row->flags | (row->flags & COMMAND_RUNS_QUEUE ? client->transaction.flags : 0);
+
+    if (client->modes & CLIENT_IN_MULTI && row->flags & COMMAND_NO_MULTI) {
+        reply_error(call->reply, "ERR Command '%s' not allowed inside a transaction", row->name);
+        return false;
+    }
+    if (!admit_to_memory(call, flags))
+        return false;
+    if (client->modes & CLIENT_SUBSCRIBED && !call->reply->resp3 &&
+        !(row->flags & COMMAND_FOR_SUBSCRIBERS)) {
+        reply_error(call->reply,
+                    "ERR Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT "
+                    "/ RESET are allowed in this context",
+                    row->name);
+        return false;
+    }
+    if (client->modes & CLIENT_MONITOR &&
+        flags & (COMMAND_READONLY | COMMAND_WRITE | COMMAND_PUBLISHES))
+        return call_fail(call, "ERR Replica can't interact with the keyspace");
+    return true;
 }
 
 static bool admit(struct call *call)
@@ -93,28 +114,44 @@ static bool admit(struct call *call)
                                "enable-debug-command set to \"yes\", or to \"local\" for clients "
                                "on its own machine.");
     if (verb->subcommands && call->argc > 1)
-        return refuse_subcommand(call);
+        return call_fail_subcommand(call);
     if (!verb_takes(verb, call->argc))
         return call_fail_arity(call);
-    if (flags & COMMAND_DENYOOM && over_maxmemory(call->server))
-        return call_fail(call, "OOM command not allowed when used memory > 'maxmemory'.");
-    return true;
+    return call->client->modes ? admit_in_mode(call) : admit_to_memory(call, flags);
 }
 
-/* Whether the reply was an error. */
-static bool count_error(struct server *server, struct reply *reply)
+/* Rewrites the error at `mark`, so that the client knows that its transaction is over. */
+static void abort_transaction(struct call *call, size_t mark)
 {
-    if (!reply->error_code[0])
-        return false;
-    server->stats.error_replies++;
-    reply->error_code[0] = '\0';
-    return true;
+    struct bytes output = buffer_bytes(&call->reply->buffer);
+    size_t start = mark + strlen(strcmp(call->reply->error_code, "ERR") == 0 ? "-ERR " : "-");
+    char why[256] = "";
+
+    if (output.len > start)
+        snprintf(why, sizeof why, "%.*s", (int)(output.len - start - 2), output.data + start);
+    buffer_truncate(&call->reply->buffer, mark);
+    reply_error(call->reply, "EXECABORT Transaction discarded because of: %s", why);
+    transaction_end(call->server, call->client);
+}
+
+/* The command has been refused, with the error at `mark`. */
+static void note_refusal(struct call *call, size_t mark)
+{
+    struct verb *verb = call->verb;
+
+    if (verb && verb->row->flags & COMMAND_RUNS_QUEUE)
+        abort_transaction(call, mark);
+    else if (call->client->modes & CLIENT_IN_MULTI)
+        call->client->transaction.refused = true;
+    if (verb)
+        verb->stats.rejected++;
+    stats_count_error(&call->server->stats, call->reply);
 }
 
 void dispatch_count(struct server *server, struct client *client, struct verb *verb)
 {
     verb->stats.calls++;
-    verb->stats.failed += count_error(server, &client->reply);
+    verb->stats.failed += stats_count_error(&server->stats, &client->reply);
     server->stats.commands++;
 }
 
@@ -132,29 +169,86 @@ static struct call call_of(struct server *server, struct client *client,
     };
 }
 
+static void note_slow(const struct call *call, int64_t duration_ns)
+{
+    bool fast = call->verb->row->flags & COMMAND_FAST;
+
+    slowlog_note(call, duration_ns);
+    latency_note(call->server, fast ? LATENCY_FAST_COMMAND : LATENCY_COMMAND, duration_ns);
+    stopwatch_read(&call->server->stopwatch);
+}
+
+/* The end of one command is the start of the next, so whatever else takes time between them must
+ * be followed by a reading of the stopwatch. */
+static void run_timed(struct call *call)
+{
+    struct server *server = call->server;
+    int64_t start = server->stopwatch.reading;
+
+    call->verb->row->run(call);
+
+    int64_t duration_ns = stopwatch_since(&server->stopwatch, start);
+    call->verb->stats.ns += duration_ns;
+    if (duration_ns >= server->slow_ns)
+        note_slow(call, duration_ns);
+}
+
+/* A command that blocks is shown now, and counted when it ends. */
+static void run(struct call *call)
+{
+    struct server *server = call->server;
+
+    run_timed(call);
+    if (!call->client->wait.command)
+        dispatch_count(server, call->client, call->verb);
+    if (!LIST_EMPTY(&server->clients.monitors)) {
+        monitor_feed(call);
+        stopwatch_read(&server->stopwatch);
+    }
+}
+
+void dispatch_queued(struct server *server, struct client *client, const struct request *request)
+{
+    struct call call = call_of(server, client, request);
+
+    run(&call);
+}
+
 void dispatch_again(struct server *server, struct client *client)
 {
     struct call call = call_of(server, client, &client->wait.command->request);
 
-    call.verb->row->run(&call);
+    server->clients.running = client;
+    run_timed(&call);
+    server->clients.running = NULL;
     if (!client->wait.renewed)
         dispatch_count(server, client, call.verb);
 }
 
+static bool must_queue(const struct call *call)
+{
+    return call->client->modes & CLIENT_IN_MULTI && !(call->verb->row->flags & COMMAND_UNQUEUED);
+}
+
 void dispatch(struct server *server, struct client *client, const struct request *request)
 {
-    struct verb *verb = request->verb;
     struct call call = call_of(server, client, request);
+    size_t mark = reply_mark(call.reply);
 
-    if (!admit(&call)) {
-        count_error(server, call.reply);
-        if (verb)
-            verb->stats.rejected++;
-        return;
+    client->last_verb = call.verb;
+    server->clients.running = client;
+
+    bool admitted = admit(&call);
+    if (admitted && !must_queue(&call)) {
+        run(&call);
+    } else {
+        if (!admitted || !transaction_queue(&call))
+            note_refusal(&call, mark);
+        stopwatch_read(&server->stopwatch);
     }
-    verb->row->run(&call);
-    if (!client->wait.command)
-        dispatch_count(server, client, verb);
+    server->clients.running = NULL;
+    if (client->modes)
+        client_end_reply(server, client, mark);
     if (!STAILQ_EMPTY(&server->waiting.ready))
         blocking_serve(server);
 }

@@ -8,8 +8,12 @@
 void dispatch_prefetch(struct server *server, const struct client *client,
                        const struct request *requests, size_t count);
 
-/* Runs the request, or replies with why it may not run. */
+/* Runs or queues the request, or replies with why it may not run, and then serves the blocked
+ * clients that it has helped. It is timed from the latest reading of the server's stopwatch. */
 void dispatch(struct server *server, struct client *client, const struct request *request);
+
+/* Runs a command of a transaction, which was admitted when it was queued. */
+void dispatch_queued(struct server *server, struct client *client, const struct request *request);
 
 /* Runs the command of a blocked client once more. */
 void dispatch_again(struct server *server, struct client *client);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "core/base/escape.h"
+#include "core/base/number.h"
 #include "core/commands/call.h"
 
 void info_number(struct buffer *out, const char *name, int64_t value)
@@ -59,13 +60,6 @@ static void info_server(struct buffer *out, struct server *server)
     info_text(out, "config_file", server->config_file);
 }
 
-static void info_clients(struct buffer *out, struct server *server)
-{
-    info_count(out, "connected_clients", server->clients.count);
-    info_number(out, "maxclients", server->config.maxclients);
-    info_count(out, "blocked_clients", server->waiting.clients);
-}
-
 static void info_persistence(struct buffer *out, struct server *server)
 {
     info_number(out, "loading", 0);
@@ -78,6 +72,7 @@ static void info_persistence(struct buffer *out, struct server *server)
 static void info_stats(struct buffer *out, struct server *server)
 {
     const struct stats *stats = &server->stats;
+    const struct roster *channels = server->pubsub.channels;
 
     info_count(out, "total_connections_received", stats->connections);
     info_count(out, "total_commands_processed", stats->commands);
@@ -91,11 +86,16 @@ static void info_stats(struct buffer *out, struct server *server)
     info_count(out, "evicted_keys", 0);
     info_count(out, "keyspace_hits", stats->keyspace_hits);
     info_count(out, "keyspace_misses", stats->keyspace_misses);
+    info_count(out, "pubsub_channels", channels[CHANNEL_PLAIN].topics.count);
+    info_count(out, "pubsub_patterns", channels[CHANNEL_PATTERN].topics.count);
+    info_count(out, "pubsubshard_channels", channels[CHANNEL_SHARD].topics.count);
     info_defrag_stats(out, server);
     info_count(out, "total_error_replies", stats->error_replies);
     info_count(out, "total_reads_processed", stats->reads);
     info_count(out, "total_writes_processed", stats->writes);
     info_count(out, "client_query_buffer_limit_disconnections", stats->query_limit_disconnections);
+    info_count(out, "client_output_buffer_limit_disconnections",
+               stats->output_limit_disconnections);
 }
 
 static void info_replication(struct buffer *out, struct server *server)
@@ -153,11 +153,19 @@ static const struct section {
     void (*write)(struct buffer *out, struct server *server);
     bool by_default;
 } sections[] = {
-    {"Server", info_server, true},           {"Clients", info_clients, true},
-    {"Memory", info_memory, true},           {"Defrag", info_defrag, true},
-    {"Persistence", info_persistence, true}, {"Stats", info_stats, true},
-    {"Replication", info_replication, true}, {"CPU", info_cpu, true},
-    {"Cluster", info_cluster, true},         {"Keyspace", info_keyspace, true},
+    {"Server", info_server, true},
+    {"Clients", info_clients, true},
+    {"Memory", info_memory, true},
+    {"Defrag", info_defrag, true},
+    {"Persistence", info_persistence, true},
+    {"Stats", info_stats, true},
+    {"Replication", info_replication, true},
+    {"CPU", info_cpu, true},
+    {"Commandstats", info_commandstats, false},
+    {"Errorstats", info_errorstats, true},
+    {"Cluster", info_cluster, true},
+    {"Keyspace", info_keyspace, true},
+    {"Keysizes", info_keysizes, true},
 };
 
 static bool is_asked_for(const struct call *call, const struct section *section)
@@ -187,7 +195,25 @@ static void info(struct call *call)
     reply_verbatim_from(reply, mark);
 }
 
+static void reply_digits(struct reply *reply, int64_t number)
+{
+    char digits[INTEGER_TEXT_SIZE];
+
+    reply_bulk(reply, number_format(number, digits));
+}
+
+static void time_command(struct call *call)
+{
+    int64_t now = clock_ns(CLOCK_REALTIME);
+
+    reply_array(call->reply, 2);
+    reply_digits(call->reply, now / SECOND);
+    reply_digits(call->reply, now % SECOND / MICROSECOND);
+}
+
 static const struct command rows[] = {
+    {"time", time_command, 1, COMMAND_FAST, NO_KEYS, "",
+     "The Unix time, in seconds and microseconds."},
     {"info", info, -1, 0, NO_KEYS, "[section ...]", "Facts and figures about the server."},
 };
 

@@ -24,7 +24,7 @@ static void count_present(struct call *call, bool touching)
     for (size_t i = 1; i < call->argc; i++) {
         call_prefetch(call, 1, 1, i);
 
-        struct entry *entry = call_look(call, call->argv[i]).entry;
+        struct entry *entry = call_peek(call, call->argv[i]).entry;
         if (entry && touching)
             entry_touch(entry, call->server->now_ms);
         present += entry != NULL;
@@ -44,7 +44,7 @@ static void touch(struct call *call)
 
 static void type(struct call *call)
 {
-    const struct entry *entry = call_look(call, call->argv[1]).entry;
+    const struct entry *entry = call_peek(call, call->argv[1]).entry;
 
     reply_status(call->reply, entry ? value_type_name(value_type(entry)) : "none");
 }

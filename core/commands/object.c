@@ -4,7 +4,7 @@
 /* NULL, with a null replied, if the key is absent. */
 static const struct entry *inspect(struct call *call)
 {
-    const struct entry *entry = call_look(call, call->argv[2]).entry;
+    const struct entry *entry = call_peek(call, call->argv[2]).entry;
 
     if (!entry)
         reply_null(call->reply);

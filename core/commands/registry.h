@@ -6,6 +6,7 @@
 
 struct command_stats {
     uint64_t calls;
+    int64_t ns;
     uint64_t rejected; /* before they ran */
     uint64_t failed;
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/buffer.h"
+#include "core/config/output_limits.h"
 #include "core/store/store.h"
 #include "defrag/engine.h"
 
@@ -22,6 +23,14 @@ struct config {
     int64_t maxclients;
     int64_t proto_max_bulk_len;
     int64_t client_query_buffer_limit;
+    struct output_limit output_limits[CLIENT_CLASSES];
+    int64_t timeout;
+
+    /* Watching the server */
+    unsigned notify_keyspace_events; /* see events.h */
+    int64_t slowlog_log_slower_than;
+    int64_t slowlog_max_len;
+    int64_t latency_monitor_threshold;
 
     /* The process */
     bool daemonize;

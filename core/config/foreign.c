@@ -16,7 +16,6 @@ static const char *const harmless[] = {
     "auto-aof-rewrite-min-size",
     "auto-aof-rewrite-percentage",
     "busy-reply-threshold",
-    "client-output-buffer-limit",
     "crash-log-enabled",
     "crash-memcheck-enabled",
     "dbfilename",
@@ -28,7 +27,6 @@ static const char *const harmless[] = {
     "io-threads",
     "io-threads-do-reads",
     "jemalloc-bg-thread",
-    "latency-monitor-threshold",
     "latency-tracking",
     "lazyfree-lazy-eviction",
     "lazyfree-lazy-expire",
@@ -43,7 +41,6 @@ static const char *const harmless[] = {
     "maxmemory-eviction-tenacity",
     "maxmemory-samples",
     "no-appendfsync-on-rewrite",
-    "notify-keyspace-events",
     "oom-score-adj",
     "oom-score-adj-values",
     "proc-title-template",
@@ -68,13 +65,10 @@ static const char *const harmless[] = {
     "slave-priority",
     "slave-read-only",
     "slave-serve-stale-data",
-    "slowlog-log-slower-than",
-    "slowlog-max-len",
     "stop-writes-on-bgsave-error",
     "stream-node-max-bytes",
     "stream-node-max-entries",
     "syslog-enabled",
-    "timeout",
 };
 
 static const struct {

@@ -72,6 +72,11 @@ static bool note_foreign(struct config_load *load, const struct directive *direc
     return true;
 }
 
+static bool takes_words(const struct option *option)
+{
+    return option && (option->type == OPTION_WORDS || option->type == OPTION_CUSTOM);
+}
+
 static bool apply(struct config_load *load, struct directive *directive)
 {
     const struct option *option = option_find(directive->name);
@@ -79,7 +84,7 @@ static bool apply(struct config_load *load, struct directive *directive)
 
     if (!option && !bytes_is(directive->name, "include"))
         return note_foreign(load, directive);
-    if (directive->arguments != 1 && !(option && option->type == OPTION_WORDS))
+    if (directive->arguments != 1 && !takes_words(option))
         return fail(load, directive, "wrong number of arguments: it takes one");
     if (!option)
         return include(load, directive);

@@ -81,6 +81,11 @@ static bool store(const struct option *option, void *field, struct heap *heap, s
         *(struct bytes *)field = memory_copy(heap, value);
         return true;
     }
+    if (option->type == OPTION_CUSTOM) {
+        const char *objection = option->parse(field, value);
+
+        return !objection || refuse(problem, objection);
+    }
     if (option->type == OPTION_SWITCH) {
         *(bool *)field = bytes_is(value, "yes");
         return *(bool *)field || bytes_is(value, "no") ||
@@ -109,6 +114,8 @@ void option_show(const struct option *option, const struct config *config, struc
 
     if (holds_text(option))
         buffer_append(out, text->data, text->len);
+    else if (option->type == OPTION_CUSTOM)
+        option->show(field, out);
     else if (option->type == OPTION_SWITCH)
         buffer_printf(out, "%s", *(const bool *)field ? "yes" : "no");
     else if (option->type == OPTION_CHOICE)

@@ -10,7 +10,8 @@ enum option_type {
     OPTION_OCTAL,
     OPTION_CHOICE, /* the index of one of `choices` */
     OPTION_TEXT,
-    OPTION_WORDS, /* a text that a file or the command line may give as several words */
+    OPTION_WORDS,  /* a text that a file or the command line may give as several words */
+    OPTION_CUSTOM, /* has `parse` and `show`, and may be several words too */
 };
 
 enum {
@@ -29,8 +30,12 @@ struct option {
     const char *const *choices; /* ends with NULL */
     const char *alias;
     bool fixed; /* once the server has started */
+    bool secret;
     /* Sees a value that has been stored. It may rewrite it, or return why it is refused. */
     const char *(*check)(struct config *config, struct heap *heap);
+    /* Stores the value in the field, or returns why it is refused. */
+    const char *(*parse)(void *field, struct bytes text);
+    void (*show)(const void *field, struct buffer *out);
 };
 
 /* Ends with a row that has no name. */

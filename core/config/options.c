@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "core/base/memory.h"
+#include "core/config/events.h"
 #include "core/config/option.h"
 
 static const char *resolve_dir(struct config *config, struct heap *heap)
@@ -55,7 +56,8 @@ const struct option options[] = {
      "Its mode, or 0 to leave that to the umask.", .max = 0777, .fixed = true},
     {"protected-mode", OPTION_SWITCH, AT(protected_mode), "yes",
      .help = "With no password set, refuse clients from other machines."},
-    {"requirepass", OPTION_TEXT, AT(requirepass), "", .help = "Password of the `default` user."},
+    {"requirepass", OPTION_TEXT, AT(requirepass), "", "Password of the `default` user.",
+     .secret = true},
     {"enable-debug-command", OPTION_CHOICE, AT(enable_debug_command), "no", "Who may use `DEBUG`.",
      CHOICES("no", "yes", "local"), .fixed = true},
 
@@ -65,6 +67,24 @@ const struct option options[] = {
      "Longest argument, and longest string.", .min = 1 << 20, .max = INT64_C(1) << 39},
     {"client-query-buffer-limit", OPTION_SIZE, AT(client_query_buffer_limit), "1gb",
      "A client with more input pending is closed.", .min = 1 << 20, .max = INT64_MAX},
+    {"client-output-buffer-limit", OPTION_CUSTOM, AT(output_limits),
+     "normal 0 0 0 replica 256mb 64mb 60 pubsub 32mb 8mb 60",
+     "For each class of client: the pending output at which it is closed at once, that at which it "
+     "is closed after some seconds, and those seconds. 0 is no limit.",
+     .parse = output_limits_parse, .show = output_limits_show},
+    {"timeout", OPTION_NUMBER, AT(timeout), "0",
+     "Seconds after which an idle client is closed, or 0 for never.", .max = INT_MAX},
+
+    {"notify-keyspace-events", OPTION_CUSTOM, AT(notify_keyspace_events), "",
+     "Which changes are published: `K` or `E`, and classes out of `Ag$lshzxetdnm`.",
+     .parse = events_parse, .show = events_show},
+    {"slowlog-log-slower-than", OPTION_NUMBER, AT(slowlog_log_slower_than), "10000",
+     "Microseconds from which a command is logged as slow, or -1 for never.", .min = -1,
+     .max = INT64_MAX},
+    {"slowlog-max-len", OPTION_NUMBER, AT(slowlog_max_len), "128", "Slow commands to keep.",
+     .max = INT64_MAX},
+    {"latency-monitor-threshold", OPTION_NUMBER, AT(latency_monitor_threshold), "0",
+     "Milliseconds from which `LATENCY` records a stall, or 0 for never.", .max = INT64_MAX},
 
     {"daemonize", OPTION_SWITCH, AT(daemonize), "no", "Go into the background once listening.",
      .fixed = true},

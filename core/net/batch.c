@@ -1,12 +1,12 @@
 #include "core/net/batch.h"
 
 #include "core/commands/dispatch.h"
+#include "core/limits.h"
 
 enum {
     BATCH_REQUESTS = 16,
     /* Past this many arguments there are keys enough to fetch. */
     BATCH_ARGUMENTS = 3 * TABLE_PREFETCH_LIMIT / 2,
-    HOLD_BYTES = 1 << 20,
 };
 
 struct batch {
@@ -14,13 +14,6 @@ struct batch {
     struct request requests[BATCH_REQUESTS];
     size_t lengths[BATCH_REQUESTS]; /* in the input */
 };
-
-bool batch_is_held(const struct client *client)
-{
-    size_t output = buffer_length(&client->reply.buffer);
-
-    return output > HOLD_BYTES && output > buffer_length(&client->input);
-}
 
 /* Requests that are parsed but not run are parsed again later. So whatever must be done only once
  * is left for the start of a batch: an inline request, an error, and noting progress. */
@@ -59,15 +52,15 @@ static void resolve(struct server *server, struct batch *batch, const struct byt
 
 static bool may_run(const struct server *server, const struct client *client)
 {
-    return client->fate == CLIENT_OPEN && !client->wait.command && !batch_is_held(client) &&
+    return client->fate == CLIENT_OPEN && !client->wait.command && !limits_hold(server, client) &&
            !server->stopping;
 }
 
 static void refuse_malformed(struct server *server, struct client *client, const char *why)
 {
-    log_write(&server->log, LOG_VERBOSE, "Protocol error from %s: %s", client->address, why);
+    log_write(&server->log, LOG_VERBOSE, "Protocol error from %s: %s", client->origin.address, why);
     reply_error(&client->reply, "ERR Protocol error: %s", why);
-    server->stats.error_replies++;
+    stats_count_error(&server->stats, &client->reply);
     client->fate = CLIENT_CLOSING;
 }
 
@@ -92,11 +85,13 @@ bool batch_run(struct server *server, struct client *client, struct parse_progre
         refuse_malformed(server, client, parser.error);
     resolve(server, &batch, arguments->items);
     dispatch_prefetch(server, client, batch.requests, batch.count);
+    stopwatch_read(&server->stopwatch);
     for (size_t i = 0; i < batch.count && may_run(server, client); i++) {
         buffer_consume(input, batch.lengths[i]);
         if (batch.requests[i].argc)
             dispatch(server, client, &batch.requests[i]);
     }
+    limits_check_output(server, client);
     arguments_reset(arguments);
     return batch.count > 0;
 }

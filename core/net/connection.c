@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "core/base/memory.h"
+#include "core/limits.h"
 #include "core/net/batch.h"
 #include "core/net/socket.h"
 
@@ -35,7 +36,7 @@ static void close_connection(struct connection *connection)
 {
     struct server *server = connection->network->server;
 
-    log_write(&server->log, LOG_VERBOSE, "Closed %s", connection->client.address);
+    log_write(&server->log, LOG_VERBOSE, "Closed %s", connection->client.origin.address);
     close(connection->watch.fd);
     client_leave(server, &connection->client);
     heap_free_pinned(server->heap, connection, sizeof *connection);
@@ -68,7 +69,7 @@ static void receive(struct connection *connection)
 
 static void transmit(struct connection *connection)
 {
-    struct stats *stats = &connection->network->server->stats;
+    struct server *server = connection->network->server;
     struct buffer *output = &connection->client.reply.buffer;
     struct bytes pending = buffer_bytes(output);
 
@@ -80,8 +81,9 @@ static void transmit(struct connection *connection)
         connection->jammed = count != (ssize_t)pending.len;
         if (count > 0) {
             buffer_consume(output, (size_t)count);
-            stats->writes++;
-            stats->bytes_out += (size_t)count;
+            connection->client.active = server->now;
+            server->stats.writes++;
+            server->stats.bytes_out += (size_t)count;
         }
     }
     if (connection->deaf)
@@ -98,25 +100,12 @@ static void run_requests(struct connection *connection)
     while (buffer_length(&client->input)) {
         /* At a high budget the defragmenter needs more turns than the event loop has. */
         server_read_clock(server);
+        client->active = server->now;
         server_run_timers(server, false);
         if (buffer_length(&client->reply.buffer) >= EARLY_WRITE_BYTES)
             transmit(connection);
         if (!batch_run(server, client, &connection->progress, &network->arguments))
             return;
-    }
-}
-
-static void enforce_limits(struct server *server, struct client *client)
-{
-    if (buffer_length(&client->input) > (size_t)server->config.client_query_buffer_limit) {
-        log_write(&server->log, LOG_WARNING, "Closing %s: over client-query-buffer-limit",
-                  client->address);
-        server->stats.query_limit_disconnections++;
-        client->fate = CLIENT_DROPPED;
-    } else if (client->input.failed || client->reply.buffer.failed) {
-        log_write(&server->log, LOG_WARNING, "Closing %s: no memory for its buffers",
-                  client->address);
-        client->fate = CLIENT_DROPPED;
     }
 }
 
@@ -142,18 +131,20 @@ static void serve(struct watch *watch, uint32_t events)
     buffer_borrow(&client->input, network->input_scratch, INPUT_SCRATCH_SIZE);
     if (!buffer_length(&client->reply.buffer))
         buffer_borrow(&client->reply.buffer, network->output_scratch, OUTPUT_SCRATCH_SIZE);
-    if (events & ~(uint32_t)EPOLLIN)
+    if (events & ~(uint32_t)EPOLLIN) {
         connection->jammed = false;
+        server_read_clock(network->server);
+    }
     if (events & ~(uint32_t)EPOLLOUT && client->fate == CLIENT_OPEN)
         receive(connection);
     run_requests(connection);
 
-    bool was_held = batch_is_held(client);
+    bool was_held = limits_hold(network->server, client);
     if (client->fate != CLIENT_DROPPED)
         transmit(connection);
     buffer_settle(&client->input);
     buffer_settle(&client->reply.buffer);
-    enforce_limits(network->server, client);
+    limits_review(network->server, client);
 
     uint32_t awaited = awaited_events(connection, was_held);
     if (!awaited || !loop_watch(&network->loop, watch, awaited))
@@ -182,14 +173,14 @@ void connection_open(struct network *network, int fd)
 {
     struct server *server = network->server;
     const struct config *config = &server->config;
-    struct client client = {.fd = fd};
+    char addresses[2][ADDRESS_SIZE];
+    struct origin origin = socket_describe(fd, addresses[0], addresses[1]);
 
-    client.local = socket_describe_peer(fd, client.address, sizeof client.address);
     if (server->clients.count >= (size_t)config->maxclients) {
         connection_refuse(network, fd, "-ERR max number of clients reached\r\n");
         return;
     }
-    if (config->protected_mode && !config->requirepass.len && !client.local) {
+    if (config->protected_mode && !config->requirepass.len && !origin.local) {
         connection_refuse(network, fd,
                           "-DENIED snug is running in protected mode: it has no password, so it "
                           "serves only clients on its own machine. Set requirepass, or, if the "
@@ -201,11 +192,11 @@ void connection_open(struct network *network, int fd)
     *connection = (struct connection){
         .watch = {.fd = fd, .ready = serve},
         .network = network,
-        .client = client,
     };
     socket_tune(fd, (int)config->tcp_keepalive);
-    client_join(server, &connection->client);
-    log_write(&server->log, LOG_VERBOSE, "Accepted %s", client.address);
+    server_read_clock(server);
+    client_join(server, &connection->client, &origin);
+    log_write(&server->log, LOG_VERBOSE, "Accepted %s", origin.address);
     if (!loop_watch(&network->loop, &connection->watch, EPOLLIN))
         close_connection(connection);
 }

@@ -171,21 +171,27 @@ static void describe(const union address *address, socklen_t length, char *text,
              port);
 }
 
-bool socket_describe_peer(int fd, char *text, size_t size)
+static bool is_local(const union address *address)
+{
+    if (address->any.sa_family == AF_INET)
+        return ntohl(address->v4.sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+    if (address->any.sa_family == AF_INET6)
+        return IN6_IS_ADDR_LOOPBACK(&address->v6.sin6_addr);
+    return address->any.sa_family == AF_UNIX;
+}
+
+struct origin socket_describe(int fd, char peer[static ADDRESS_SIZE], char own[static ADDRESS_SIZE])
 {
     union address address = {.local = {0}};
     socklen_t length = sizeof address;
 
-    getpeername(fd, &address.any, &length);
+    getsockname(fd, &address.any, &length);
+    describe(&address, length, own, ADDRESS_SIZE);
+
     /* The other end of a Unix socket has no name, so it goes by ours. */
-    if (address.any.sa_family == AF_UNIX) {
-        length = sizeof address;
-        getsockname(fd, &address.any, &length);
-    }
-    describe(&address, length, text, size);
-    if (address.any.sa_family == AF_INET)
-        return ntohl(address.v4.sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
-    if (address.any.sa_family == AF_INET6)
-        return IN6_IS_ADDR_LOOPBACK(&address.v6.sin6_addr);
-    return address.any.sa_family == AF_UNIX;
+    bool over_unix = address.any.sa_family == AF_UNIX;
+    if (!over_unix && getpeername(fd, &address.any, &length) != 0)
+        address.any.sa_family = AF_UNSPEC;
+    describe(&address, length, peer, ADDRESS_SIZE);
+    return (struct origin){fd, is_local(&address), over_unix, peer, own};
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/log.h"
+#include "core/client.h"
 #include "core/config/config.h"
 
 /* Opens the sockets that `config` asks for, `limit` at most, and returns how many. 0, with the
@@ -11,5 +12,11 @@ size_t socket_listen_all(const struct config *config, const struct log *log, int
 
 void socket_tune(int fd, int keepalive_seconds);
 
-/* Writes the address of the other end, and returns whether that is on this machine. */
-bool socket_describe_peer(int fd, char *text, size_t size);
+/* "[IPv6]:port", or the path of a Unix socket and ":0". */
+enum {
+    ADDRESS_SIZE = 112
+};
+
+/* The result points to the two addresses, which it writes. */
+struct origin socket_describe(int fd, char peer[static ADDRESS_SIZE],
+                              char own[static ADDRESS_SIZE]);
