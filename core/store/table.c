@@ -103,6 +103,13 @@ static void resize(struct table *table, struct store *store, uint64_t hash, size
     build(table, store, hash, segment->depth, &run, at_least);
 }
 
+static uint64_t hash_of(const struct table *table, const struct store *store, const void *item)
+{
+    const struct table_type *type = table->type;
+
+    return type->hash_of ? type->hash_of(item) : store_hash(store, type->name_of(item));
+}
+
 /* The one change that reads the items: it needs one more bit of each hash. */
 static void split(struct table *table, struct store *store, uint64_t hash)
 {
@@ -120,10 +127,10 @@ static void split(struct table *table, struct store *store, uint64_t hash)
     for (size_t i = 0; i < count; i++) {
         slot_t slot = low.slots[i];
 
-        if (i + PREFETCH_AHEAD < count)
+        if (i + PREFETCH_AHEAD < count && !table->type->immediate)
             __builtin_prefetch(slot_item(low.slots[i + PREFETCH_AHEAD]));
 
-        bool is_high = store_hash(store, table->type->name_of(slot_item(slot))) & bit;
+        bool is_high = hash_of(table, store, slot_item(slot)) & bit;
         low.slots[low.count] = high.slots[high.count] = slot;
         low.count += !is_high;
         high.count += is_high;
@@ -227,7 +234,7 @@ void table_clear(struct table *table, struct store *store,
 
     for (; segment < end; segment += places_of(table, segment)) {
         dissolve(table, store, segment, &run);
-        for (size_t i = 0; i < run.count; i++) {
+        for (size_t i = 0; dispose && i < run.count; i++) {
             if (i + PREFETCH_AHEAD < run.count)
                 __builtin_prefetch(slot_item(run.slots[i + PREFETCH_AHEAD]));
             dispose(store, slot_item(run.slots[i]));

@@ -16,7 +16,11 @@
 
 struct table_type {
     struct bytes (*name_of)(const void *item);
-    bool pinned; /* for bookkeeping that the engine is never shown */
+    /* For items without names, whose owner searches the segments itself. Only a split asks, and it
+     * reads the top `depth` bits. */
+    uint64_t (*hash_of)(const void *item);
+    bool pinned;    /* for bookkeeping that the engine is never shown */
+    bool immediate; /* the items are no objects, but numbers that fit where an address does */
 };
 
 /* `{.type = type}` is an empty table, and an empty table owns no memory. */
@@ -56,7 +60,7 @@ static inline void slot_assign(slot_t *slot, const void *item, unsigned flags)
     *slot = (*slot >> SLOT_TAG_SHIFT << SLOT_TAG_SHIFT) | (uintptr_t)item | flags;
 }
 
-/* Empties the table, first passing each item to `dispose`. */
+/* Empties the table, first passing each item to `dispose`, unless that is NULL. */
 void table_clear(struct table *table, struct store *store,
                  void (*dispose)(struct store *store, void *item));
 

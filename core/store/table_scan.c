@@ -141,7 +141,7 @@ bool table_defrag(struct table *table, uint64_t *cursor, struct mover *mover,
             return true;
 
         const struct segment *segment = table_segment(table, first_hash(at));
-        if (!mover_visit(mover, segment->slots, segment->size))
+        if (!table->type->immediate && !mover_visit(mover, segment->slots, segment->size))
             return true;
         at.done = 1;
     }
