@@ -1,0 +1,42 @@
+/* A large sorted set: a B+tree with ranks (zset_node.h), and an index of its members
+ * (zset_index.h).
+ *
+ * A branch counts the items below it and knows the score of the first. It has no member: among
+ * equal scores a search looks down at the first leaf. So each member is stored once, whatever its
+ * length. Nothing points into a `struct ztree`, so it can be a movable object. */
+#pragma once
+
+#include "core/store/zset_index.h"
+
+struct ztree {
+    struct znodes nodes;
+    struct table index;
+    uint32_t root; /* an empty leaf, in an empty tree */
+};
+
+struct ztree *ztree_create(struct store *store);
+void ztree_free(struct ztree *tree);
+
+static inline size_t ztree_count(const struct ztree *tree)
+{
+    return tree->index.count;
+}
+
+/* All that it takes from the heap. */
+size_t ztree_bytes(const struct ztree *tree);
+
+bool ztree_find(const struct ztree *tree, struct bytes member, double *score);
+/* How many items lie before the bound. */
+size_t ztree_rank(const struct ztree *tree, const struct zset_bound *bound);
+void ztree_visit(const struct ztree *tree, struct zset_range range, zset_visitor *visit,
+                 void *context);
+
+/* The member must be absent, or have another score, which the caller removes next. False if the
+ * tree or memory is full, and then the contents have not changed. */
+bool ztree_insert(struct ztree *tree, struct zset_item item);
+/* The item must be present. */
+void ztree_remove(struct ztree *tree, struct zset_item item);
+void ztree_remove_range(struct ztree *tree, size_t first, size_t count);
+
+/* As `defrag` in struct kind_ops. */
+bool ztree_defrag(void *root, uint64_t *cursor, struct mover *mover);
