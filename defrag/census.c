@@ -13,11 +13,13 @@ struct utilization {
     size_t bytes;
 };
 
-static bool ask(const struct census *census, const void *object, struct utilization *answer)
+static bool ask(const struct census *census, const void **objects, size_t count,
+                struct utilization *answers)
 {
-    size_t length = sizeof *answer;
+    size_t length = count * sizeof *answers;
 
-    return mallctlbymib(census->query, QUERY_DEPTH, answer, &length, &object, sizeof object) == 0;
+    return mallctlbymib(census->query, QUERY_DEPTH, answers, &length, objects,
+                        count * sizeof *objects) == 0;
 }
 
 /* The call is experimental, so it is tried on an object whose slab we know. */
@@ -30,8 +32,9 @@ static bool answers_sensibly(const struct census *census)
 
     if (!probe)
         return false;
-    bool sensible = ask(census, probe, &answer) && answer.regions == class->regions &&
-                    answer.bytes == class->slab_bytes && answer.free_regions < answer.regions;
+    bool sensible = ask(census, (const void **)&probe, 1, &answer) &&
+                    answer.regions == class->regions && answer.bytes == class->slab_bytes &&
+                    answer.free_regions < answer.regions;
     dallocx(probe, 0);
     return sensible;
 }
@@ -45,25 +48,33 @@ bool census_open(struct census *census, const struct classes *classes)
            answers_sensibly(census);
 }
 
-bool census_query(const struct census *census, const void *object, struct slab *slab)
+static struct slab describe(const struct classes *classes, const void *object,
+                            const struct utilization *answer)
 {
-    const struct classes *classes = census->classes;
-    struct utilization answer;
+    if (answer->regions > 1) {
+        unsigned class =
+            classes_index(classes, (uint32_t)answer->bytes / (uint32_t)answer->regions);
 
-    *slab = (struct slab){.base = (uintptr_t)object, .bytes = 1};
-    if (!ask(census, object, &answer) || answer.regions <= 1)
-        return false;
+        if (classes->list[class].packable && classes->list[class].slab_bytes == answer->bytes)
+            return (struct slab){
+                .base = classes_slab_base(classes, class, (uintptr_t)object),
+                .bytes = answer->bytes,
+                .holes = answer->free_regions,
+                .class = class,
+            };
+    }
+    return census_lone(object);
+}
 
-    unsigned class = classes_index(classes, (uint32_t)answer.bytes / (uint32_t)answer.regions);
-    if (!classes->list[class].packable || classes->list[class].slab_bytes != answer.bytes)
-        return false;
-    *slab = (struct slab){
-        .base = classes_slab_base(classes, class, (uintptr_t)object),
-        .bytes = answer.bytes,
-        .holes = answer.free_regions,
-        .class = class,
-    };
-    return true;
+void census_query(const struct census *census, const void **objects, size_t count,
+                  struct slab *slabs)
+{
+    struct utilization answers[CENSUS_BATCH];
+    bool answered = ask(census, objects, count, answers);
+
+    for (size_t i = 0; i < count; i++)
+        slabs[i] =
+            answered ? describe(census->classes, objects[i], &answers[i]) : census_lone(objects[i]);
 }
 
 void census_mark(struct census *census, const struct slab *slab, enum fate fate)

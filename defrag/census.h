@@ -33,9 +33,20 @@ struct census {
 /* False if this jemalloc cannot answer. `census` must be zeroed. */
 bool census_open(struct census *census, const struct classes *classes);
 
-/* Describes the slab of a live object. False if the object has its extent to itself, or its class
- * is not packable; `slab` then describes the object's first byte. */
-bool census_query(const struct census *census, const void *object, struct slab *slab);
+/* Stands for the slab of an object that is to stay: just its first byte, with no holes. */
+static inline struct slab census_lone(const void *object)
+{
+    return (struct slab){.base = (uintptr_t)object, .bytes = 1};
+}
+
+/* Describes the slabs of up to CENSUS_BATCH live objects. One that has its extent to itself, or
+ * whose class is not packable, is lone. Each answer costs a cache miss, and a batch overlaps them.
+ */
+enum {
+    CENSUS_BATCH = 16
+};
+void census_query(const struct census *census, const void **objects, size_t count,
+                  struct slab *slabs);
 
 void census_mark(struct census *census, const struct slab *slab, enum fate fate);
 

@@ -24,7 +24,8 @@ static bool read_class(struct size_class *class, unsigned index, size_t page)
         !ctl_get(&shards, "arenas.bin.%u.nshards", index) || class->size > CLASS_SIZE_LIMIT)
         return false;
     class->regions = regions;
-    class->packable = regions > 1 && shards == 1 && has_default_slab(class, page);
+    class->packable = regions > 1 && regions <= CLASS_REGION_LIMIT && shards == 1 &&
+                      has_default_slab(class, page);
     return true;
 }
 

@@ -14,6 +14,7 @@ enum {
     /* Both leave room for 64 KB pages. */
     CLASS_COUNT_LIMIT = 64,
     CLASS_SIZE_LIMIT = 256 * 1024,
+    CLASS_REGION_LIMIT = 64 * 1024 / CLASS_QUANTUM,
 };
 
 struct size_class {

@@ -10,7 +10,7 @@
 enum {
     /* A slice aims to end here, since its last step can be a long one: jemalloc empties a full
      * cache in one go. */
-    SLICE_TARGET_PERCENT = 80,
+    SLICE_TARGET_PERCENT = 88,
     SLICE_OVERRUN_PERCENT = 120,
     CATCH_UP_SLICES = 8,
 };

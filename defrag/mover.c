@@ -5,8 +5,8 @@
 typedef uint64_t __attribute__((may_alias)) slot_t;
 
 enum {
-    /* Enough moves to overlap their cache misses. */
-    BATCH = 16,
+    GATHER = 512, /* slots at a time */
+    BATCH = 24,   /* moves at a time */
     CACHE_LINE = 64,
     /* A round takes whole stripes of the address space, so that its purge is in long runs. */
     STRIPE_BITS = 21,
@@ -59,29 +59,47 @@ static void starve(struct mover *mover)
     mover->stopped = true;
 }
 
-/* Fills `suspects` with the next slots that are not known to stay, without a branch on any. */
-static size_t gather(struct mover *mover, slot_t **next, const slot_t *end, slot_t **suspects)
+/* Slots come in no order, so the loops that sort them have no branch on a slot. */
+
+static size_t list_this_round(struct mover *mover, slot_t *slots, size_t count, slot_t **list)
 {
-    const struct census *census = &mover->heap->plan.census;
-    uintptr_t stripes = mover->rounds - 1;
-    uintptr_t round = mover->round;
-    size_t found = 0;
-    size_t pointers = 0;
-    slot_t *slot = *next;
+    uint64_t stripes = (uint64_t)(mover->rounds - 1) << STRIPE_BITS;
+    uint64_t stripe = (uint64_t)mover->round << STRIPE_BITS;
+    size_t listed = 0;
 
-    for (; slot < end && found < BATCH; slot++) {
-        uintptr_t address = *slot & SLOT_ADDRESS_MASK;
-        size_t present = address != 0;
-        size_t in_round = (address >> STRIPE_BITS & stripes) <= round;
-
-        suspects[found] = slot;
-        found += present & in_round & (census_fate(census, address) != FATE_KEEPER);
-        pointers += present;
+    for (slot_t *slot = slots; slot < slots + count; slot++) {
+        __builtin_prefetch(slot + GATHER);
+        list[listed] = slot;
+        listed += (size_t)((*slot & stripes) == stripe) & (object_in(slot) != NULL);
     }
-    mover->pointers += pointers;
-    mover->unclocked += (slot - *next) * COST_SLOT + (int64_t)found * COST_SUSPECT;
-    *next = slot;
-    return found;
+    mover->pointers += listed;
+    mover->unclocked += (int64_t)count * COST_SLOT;
+    return listed;
+}
+
+/* Drops the slots that are known to stay, and has the census look at the unseen ones. */
+static size_t keep_suspects(struct mover *mover, slot_t **list, size_t count)
+{
+    struct plan *plan = &mover->heap->plan;
+    const void *unseen[CENSUS_BATCH];
+    size_t unseen_count = 0;
+    size_t kept = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        const void *object = object_in(list[i]);
+        enum fate fate = census_fate(&plan->census, (uintptr_t)object);
+
+        list[kept] = list[i];
+        kept += fate != FATE_KEEPER;
+        unseen[unseen_count] = object;
+        unseen_count += fate == FATE_UNSEEN;
+        if (unseen_count == CENSUS_BATCH || (i + 1 == count && unseen_count)) {
+            plan_survey(plan, unseen, unseen_count);
+            mover->unclocked += (int64_t)unseen_count * COST_SUSPECT;
+            unseen_count = 0;
+        }
+    }
+    return kept;
 }
 
 /* Finds a hole for the slot's object if it must move, and starts fetching both. */
@@ -90,16 +108,16 @@ static bool prepare(struct mover *mover, slot_t *slot, struct move *move)
     struct plan *plan = &mover->heap->plan;
     const char *object = object_in(slot);
 
-    if (!plan_condemns(plan, object))
+    if (census_fate(&plan->census, (uintptr_t)object) == FATE_KEEPER)
         return false;
-    __builtin_prefetch(object);
 
     size_t size = sallocx(object, 0);
     unsigned class = classes_index(plan->classes, size <= plan->classes->largest ? size : 0);
     if (size > plan->classes->largest || !plan->by_class[class].steered) {
         /* The page has gone to another class since it was marked. */
-        census_mark(&plan->census, &(struct slab){.base = (uintptr_t)object, .bytes = 1},
-                    FATE_KEEPER);
+        struct slab lone = census_lone(object);
+
+        census_mark(&plan->census, &lone, FATE_KEEPER);
         return false;
     }
 
@@ -113,7 +131,7 @@ static bool prepare(struct mover *mover, slot_t *slot, struct move *move)
         __builtin_prefetch(object + offset + CACHE_LINE - 1);
         __builtin_prefetch((char *)move->to + offset, 1);
     }
-    mover_spend(mover, (int64_t)(size / BYTES_COPIED_PER_NS));
+    mover->unclocked += (int64_t)(size / BYTES_COPIED_PER_NS);
     return true;
 }
 
@@ -152,26 +170,39 @@ static bool move_all(struct mover *mover, slot_t *slots, size_t count)
     return true;
 }
 
+/* Settles one suspect at least, so that even the shortest slice gets somewhere. */
+static bool settle(struct mover *mover, slot_t *const *suspects, size_t count)
+{
+    size_t seen = 0;
+
+    while (seen < count && (!mover->stopped || !seen)) {
+        size_t end = count - seen < BATCH ? count : seen + BATCH;
+        struct move moves[BATCH];
+        size_t prepared = 0;
+
+        /* Each is a TLB miss, and the processor overlaps only those that are close together. */
+        for (size_t i = seen; i < end; i++)
+            __builtin_prefetch(object_in(suspects[i]));
+        do
+            prepared += prepare(mover, suspects[seen++], &moves[prepared]);
+        while (mover_spend(mover, COST_SUSPECT) && seen < end);
+        for (size_t i = 0; i < prepared; i++)
+            complete(mover, &moves[i]);
+    }
+    return seen == count && !mover->starved;
+}
+
 bool mover_visit(struct mover *mover, void *slots, size_t count)
 {
     if (mover->move_all)
         return move_all(mover, slots, count);
+    for (size_t done = 0; done < count; done += GATHER) {
+        slot_t *suspects[GATHER];
+        size_t part = count - done < GATHER ? count - done : GATHER;
 
-    slot_t *next = slots;
-    const slot_t *end = next + count;
-    while (next < end) {
-        slot_t *suspects[BATCH];
-        struct move moves[BATCH];
-        size_t found = gather(mover, &next, end, suspects);
-        size_t planned = 0;
-        size_t seen = 0;
+        size_t listed = list_this_round(mover, (slot_t *)slots + done, part, suspects);
 
-        /* One suspect is always settled, so that even the shortest slice gets somewhere. */
-        for (; seen < found && !(seen && mover->stopped); seen++)
-            planned += prepare(mover, suspects[seen], &moves[planned]);
-        for (size_t i = 0; i < planned; i++)
-            complete(mover, &moves[i]);
-        if (mover->starved || (!mover_spend(mover, 0) && (seen < found || next < end)))
+        if (!settle(mover, suspects, keep_suspects(mover, suspects, listed)))
             return false;
     }
     return true;

@@ -14,7 +14,7 @@ struct mover {
     struct heap *heap;
     clock_reader *clock;
     bool move_all;
-    unsigned round;  /* victims in later rounds are left alone */
+    unsigned round;  /* victims of other rounds are left alone */
     unsigned rounds; /* a power of two */
 
     int64_t deadline;

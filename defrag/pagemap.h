@@ -20,16 +20,12 @@ struct pagemap {
     uint8_t *leaves[1 << PAGEMAP_ROOT_BITS];
 };
 
-/* Has no branch: a sweep calls it for every pointer, in no predictable order. */
 static inline uint8_t pagemap_get(const struct pagemap *map, uintptr_t address)
 {
-    static const uint8_t unset;
     uintptr_t page = address >> PAGEMAP_PAGE_BITS;
-    uintptr_t leaf = (uintptr_t)map->leaves[page >> PAGEMAP_LEAF_BITS];
-    uintptr_t present = -(uintptr_t)(leaf != 0);
-    uintptr_t byte = leaf + (page & ((1 << PAGEMAP_LEAF_BITS) - 1));
+    const uint8_t *leaf = map->leaves[page >> PAGEMAP_LEAF_BITS];
 
-    return *(const uint8_t *)((byte & present) | ((uintptr_t)&unset & ~present));
+    return leaf ? leaf[page & ((1 << PAGEMAP_LEAF_BITS) - 1)] : 0;
 }
 
 /* Sets the pages that [address, address + bytes) touches. False if memory ran out. */

@@ -48,7 +48,10 @@ __attribute__((no_sanitize_address)) static inline void *pile_pop(struct pile *p
     } else {
         pile->top = pile->top->below;
         pile->in_top = pile->per_crate;
-        __builtin_prefetch(pile->top);
+        if (pile->top && pile->top->below) {
+            __builtin_prefetch(pile->top->below);
+            __builtin_prefetch((char *)pile->top->below + pile->size - 1);
+        }
     }
     ASAN_UNPOISON_MEMORY_REGION(region, pile->size);
     return region;

@@ -100,28 +100,66 @@ static enum fate judge_offer(struct plan *plan, const struct slab *slab, bool ma
     return plug ? FATE_PLUGGED : FATE_KEEPER;
 }
 
-/* Takes all the holes of the next slab that jemalloc offers. False if memory ran out. */
-static bool take_slab(struct plan *plan, unsigned index, bool may_plug)
+static void hold(struct plan *plan, const struct slab *slab, void *const *holes, bool may_plug)
 {
-    size_t size = plan->classes->list[index].size;
-    void *hole = arena_alloc(plan->arena, size, ARENA_UNCACHED);
-    struct slab slab;
+    enum fate fate = judge_offer(plan, slab, may_plug);
+    struct pile *pile = fate == FATE_KEEPER ? &plan->by_class[slab->class].holes : &plan->plugs;
+
+    if (!pile->count)
+        *pile = pile_of(plan->classes->list[slab->class].size);
+    census_mark(&plan->census, slab, fate);
+    for (size_t i = 0; i < slab->holes; i++)
+        pile_push(pile, holes[i]);
+}
+
+/* Takes the holes of the next slab on offer. Through a cache they come in batches, three times as
+ * fast, but the end of a slab shows only by the first hole of the next. False if memory ran out. */
+static bool choose_slab(struct plan *plan, int cache)
+{
+    const struct size_class *class = &plan->classes->list[plan->choosing];
+    void *hole = plan->ahead ? plan->ahead : arena_alloc(plan->arena, class->size, cache);
+    void *holes[CLASS_REGION_LIMIT];
 
     if (!hole)
         return false;
-    census_query(&plan->census, hole, &slab);
-    slab.holes++;
 
-    enum fate fate = judge_offer(plan, &slab, may_plug);
-    struct pile *pile = fate == FATE_KEEPER ? &plan->by_class[index].holes : &plan->plugs;
-    if (!pile->count)
-        *pile = pile_of(size);
-    census_mark(&plan->census, &slab, fate);
-    for (size_t left = slab.holes; hole;) {
-        pile_push(pile, hole);
-        hole = --left ? arena_alloc(plan->arena, size, ARENA_UNCACHED) : NULL;
-    }
+    struct slab slab = {
+        .base = classes_slab_base(plan->classes, plan->choosing, (uintptr_t)hole),
+        .bytes = class->slab_bytes,
+        .class = plan->choosing,
+    };
+    for (; (uintptr_t)hole - slab.base < slab.bytes;
+         hole = arena_alloc(plan->arena, class->size, cache))
+        holes[slab.holes++] = hole;
+    plan->ahead = hole;
+    hold(plan, &slab, holes, true);
     return true;
+}
+
+/* Makes a keeper of the next slab on offer, and leaves no hole of any other in a cache. */
+static bool add_keeper(struct plan *plan, unsigned index)
+{
+    size_t size = plan->classes->list[index].size;
+    void *holes[CLASS_REGION_LIMIT];
+    struct slab slab;
+
+    holes[0] = arena_alloc(plan->arena, size, ARENA_UNCACHED);
+    if (!holes[0])
+        return false;
+    census_query(&plan->census, (const void **)holes, 1, &slab);
+    slab.holes++;
+    for (size_t i = 1; i < slab.holes; i++)
+        holes[i] = arena_alloc(plan->arena, size, ARENA_UNCACHED);
+    hold(plan, &slab, holes, false);
+    return true;
+}
+
+static void end_class(struct plan *plan)
+{
+    if (plan->ahead)
+        arena_free(plan->ahead, plan->classes->list[plan->choosing].size, ARENA_UNCACHED);
+    plan->ahead = NULL;
+    plan->choosing++;
 }
 
 static bool give_back_some(struct pile *pile, int cache)
@@ -143,14 +181,15 @@ bool plan_choose_step(struct plan *plan, int cache)
         return give_back_some(&plan->plugs, cache);
     if (!classes_left)
         return false;
-    if (!plan->by_class[index].steered || !keepers_wanted(plan, index) ||
-        !take_slab(plan, index, true))
-        plan->choosing++;
+    if (!plan->by_class[index].steered || !keepers_wanted(plan, index) || !choose_slab(plan, cache))
+        end_class(plan);
     return true;
 }
 
 bool plan_release_step(struct plan *plan, int cache)
 {
+    if (plan->ahead)
+        end_class(plan);
     for (unsigned i = 0; i < plan->classes->count; i++)
         plan->by_class[i].steered = false;
     for (unsigned i = 0; i < plan->classes->count; i++)
@@ -164,32 +203,29 @@ void *plan_alloc(struct plan *plan, unsigned class)
     struct pile *holes = &plan->by_class[class].holes;
 
     while (!holes->count)
-        if (!take_slab(plan, class, false))
+        if (!add_keeper(plan, class))
             return NULL;
     return pile_pop(holes);
 }
 
 void plan_free(struct plan *plan, unsigned class, void *object, int cache)
 {
-    if (plan_condemns(plan, object))
+    if (census_fate(&plan->census, (uintptr_t)object) == FATE_UNSEEN)
+        plan_survey(plan, (const void **)&object, 1);
+    if (census_fate(&plan->census, (uintptr_t)object) != FATE_KEEPER)
         arena_free(object, plan->classes->list[class].size, cache);
     else
         pile_push(&plan->by_class[class].holes, object);
 }
 
-bool plan_condemns(struct plan *plan, const void *object)
+void plan_survey(struct plan *plan, const void **objects, size_t count)
 {
-    enum fate fate = census_fate(&plan->census, (uintptr_t)object);
+    struct slab slabs[CENSUS_BATCH];
 
-    if (fate == FATE_UNSEEN) {
-        struct slab slab;
-        bool packable = census_query(&plan->census, object, &slab);
-
-        fate = packable && slab.holes && plan->by_class[slab.class].steered ? FATE_VICTIM
-                                                                            : FATE_KEEPER;
-        census_mark(&plan->census, &slab, fate);
-    }
-    return fate != FATE_KEEPER;
+    census_query(&plan->census, objects, count, slabs);
+    for (const struct slab *slab = slabs; slab < slabs + count; slab++)
+        census_mark(&plan->census, slab,
+                    slab->holes && plan->by_class[slab->class].steered ? FATE_VICTIM : FATE_KEEPER);
 }
 
 size_t plan_held_holes(const struct plan *plan)

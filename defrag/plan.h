@@ -27,6 +27,7 @@ struct plan {
     const struct arena *arena;
     const size_t *live; /* objects in each class, kept up by the heap */
     unsigned choosing;  /* the class whose keepers are being chosen */
+    void *ahead;        /* a hole of the next slab to be judged */
     struct pile plugs;  /* holes taken out of victims */
     struct class_plan by_class[CLASS_COUNT_LIMIT];
     struct census census;
@@ -40,8 +41,9 @@ bool plan_open(struct plan *plan, const struct classes *classes, const struct ar
  * No cache may hold a region of the arena. */
 size_t plan_begin(struct plan *plan);
 
-/* Each does a few microseconds of work, and returns false once there is none left. Releasing stops
- * the steering; the holes go back through `cache`. */
+/* Each does a few microseconds of work through `cache`, and returns false once there is none left.
+ * Choosing leaves holes of victims in the cache, which must be flushed before the sweep. Releasing
+ * stops the steering. */
 bool plan_choose_step(struct plan *plan, int cache);
 bool plan_release_step(struct plan *plan, int cache);
 
@@ -49,8 +51,8 @@ bool plan_release_step(struct plan *plan, int cache);
 void *plan_alloc(struct plan *plan, unsigned class);
 void plan_free(struct plan *plan, unsigned class, void *object, int cache);
 
-/* Whether a live object is in a victim. */
-bool plan_condemns(struct plan *plan, const void *object);
+/* Decides the fate of the unseen slabs of up to CENSUS_BATCH live objects. */
+void plan_survey(struct plan *plan, const void **objects, size_t count);
 
 size_t plan_held_holes(const struct plan *plan);
 size_t plan_held_bytes(const struct plan *plan);

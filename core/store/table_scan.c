@@ -104,6 +104,16 @@ static bool move_own_memory(struct table *table, struct position at, struct move
     return visited;
 }
 
+static bool has_parents(const struct segment *segment)
+{
+    slot_t flags = 0;
+
+    /* Sizes are even, and in pairs the compiler uses vectors. */
+    for (size_t i = 0; i < (segment->size & ~1U); i++)
+        flags |= segment->slots[i];
+    return flags & SLOT_HAS_CHILDREN;
+}
+
 /* Goes on from `*tag`, and stops only between two tags. True at the end of the segment. */
 static bool visit_parents(const struct segment *segment, unsigned *tag, struct mover *mover,
                           void (*visit)(void *context, void *item, struct mover *mover),
@@ -136,19 +146,21 @@ bool table_defrag(struct table *table, uint64_t *cursor, struct mover *mover,
 {
     struct position at = decode(table, *cursor);
 
+    const struct segment *segment;
+
     if (!at.done) {
         if (!move_own_memory(table, at, mover))
             return true;
-
-        const struct segment *segment = table_segment(table, first_hash(at));
+        segment = table_segment(table, first_hash(at));
         if (!table->type->immediate && !mover_visit(mover, segment->slots, segment->size))
             return true;
         at.done = 1;
     }
 
+    segment = table_segment(table, first_hash(at));
+
     unsigned tag = at.done - 1;
-    if (visit && table->count &&
-        !visit_parents(table_segment(table, first_hash(at)), &tag, mover, visit, context)) {
+    if (has_parents(segment) && !visit_parents(segment, &tag, mover, visit, context)) {
         at.done = tag + 1;
         *cursor = encode(at);
         return true;
