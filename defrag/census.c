@@ -13,6 +13,14 @@ struct utilization {
     size_t bytes;
 };
 
+/* The answer to a plain query. */
+struct bin_utilization {
+    void *current_slab;
+    struct utilization slab;
+    size_t free_regions;
+    size_t regions;
+};
+
 static bool ask(const struct census *census, const void **objects, size_t count,
                 struct utilization *answers)
 {
@@ -45,6 +53,7 @@ bool census_open(struct census *census, const struct classes *classes)
 
     census->classes = classes;
     return mallctlnametomib("experimental.utilization.batch_query", census->query, &depth) == 0 &&
+           mallctlnametomib("experimental.utilization.query", census->query_bin, &depth) == 0 &&
            answers_sensibly(census);
 }
 
@@ -57,8 +66,8 @@ static struct slab describe(const struct classes *classes, const void *object,
 
         if (classes->list[class].packable && classes->list[class].slab_bytes == answer->bytes)
             return (struct slab){
-                .base = classes_slab_base(classes, class, (uintptr_t)object),
-                .bytes = answer->bytes,
+                .base = classes_block_base(classes, class, (uintptr_t)object),
+                .bytes = classes->list[class].block_bytes,
                 .holes = answer->free_regions,
                 .class = class,
             };
@@ -75,6 +84,22 @@ void census_query(const struct census *census, const void **objects, size_t coun
     for (size_t i = 0; i < count; i++)
         slabs[i] =
             answered ? describe(census->classes, objects[i], &answers[i]) : census_lone(objects[i]);
+}
+
+struct slab census_query_latest(const struct census *census, unsigned class, const void *object)
+{
+    const struct classes *classes = census->classes;
+    struct bin_utilization answer = {0};
+    size_t length = sizeof answer;
+
+    mallctlbymib(census->query_bin, QUERY_DEPTH, &answer, &length, &object, sizeof object);
+    if ((uintptr_t)object - (uintptr_t)answer.current_slab < answer.slab.bytes)
+        return (struct slab){(uintptr_t)answer.current_slab, answer.slab.bytes,
+                             answer.slab.free_regions, class};
+
+    /* A flush on another thread has put an older slab first, so this one is on offer no more. */
+    return (struct slab){classes_block_base(classes, class, (uintptr_t)object),
+                         classes->list[class].block_bytes, 0, class};
 }
 
 void census_mark(struct census *census, const struct slab *slab, enum fate fate)

@@ -1,7 +1,7 @@
 /* What a pass knows about each slab.
  *
  * The census is taken as the pass goes: the first pointer to turn up in an unseen page costs one
- * question to jemalloc, and the answer is recorded for the whole slab. Objects are never read.
+ * question to jemalloc, and the answer is recorded for its whole block. Objects are never read.
  *
  * A mark is only a hint. An emptied slab's pages go straight to other classes, marks and all. */
 #pragma once
@@ -16,16 +16,18 @@ enum fate {
     FATE_KEEPER,  /* its objects stay */
 };
 
+/* A slab, or as much of one as can be told from a pointer into it: a block (see classes.h). */
 struct slab {
     uintptr_t base;
     size_t bytes;
-    size_t holes;
+    size_t holes; /* in all of the slab */
     unsigned class;
 };
 
 struct census {
     const struct classes *classes;
-    size_t query[3]; /* the MIB of experimental.utilization.batch_query */
+    size_t query[3]; /* the MIBs of experimental.utilization.batch_query and .query */
+    size_t query_bin[3];
     bool incomplete; /* a mark was lost for want of memory */
     struct pagemap fates;
 };
@@ -47,6 +49,9 @@ enum {
 };
 void census_query(const struct census *census, const void **objects, size_t count,
                   struct slab *slabs);
+
+/* Describes the whole slab of the object that was just allocated, uncached, in a packable class. */
+struct slab census_query_latest(const struct census *census, unsigned class, const void *object);
 
 void census_mark(struct census *census, const struct slab *slab, enum fate fate);
 

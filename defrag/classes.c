@@ -2,15 +2,13 @@
 
 #include "defrag/ctl.h"
 
-/* By default a slab is the shortest run of pages that the regions fill exactly. The `slab_sizes`
- * option can make it anything else. */
-static bool has_default_slab(const struct size_class *class, size_t page)
+static size_t block_bytes(size_t size, size_t page)
 {
-    size_t shortest = page;
+    size_t bytes = page;
 
-    while (shortest % class->size)
-        shortest += page;
-    return class->slab_bytes == shortest;
+    while (bytes % size)
+        bytes += page;
+    return bytes;
 }
 
 static bool read_class(struct size_class *class, unsigned index, size_t page)
@@ -24,8 +22,8 @@ static bool read_class(struct size_class *class, unsigned index, size_t page)
         !ctl_get(&shards, "arenas.bin.%u.nshards", index) || class->size > CLASS_SIZE_LIMIT)
         return false;
     class->regions = regions;
-    class->packable = regions > 1 && regions <= CLASS_REGION_LIMIT && shards == 1 &&
-                      has_default_slab(class, page);
+    class->block_bytes = block_bytes(class->size, page);
+    class->packable = regions > 1 && shards == 1 && class->slab_bytes % class->block_bytes == 0;
     return true;
 }
 
@@ -48,8 +46,8 @@ bool classes_read(struct classes *classes)
 }
 
 /* Two page boundaries that are both a whole number of regions from `region` lie a multiple of
- * lcm(page, size) apart, which is one slab. So the nearest one below is the base. */
-uintptr_t classes_slab_base(const struct classes *classes, unsigned index, uintptr_t region)
+ * lcm(page, size) apart, which is one block. So the nearest one below is the base. */
+uintptr_t classes_block_base(const struct classes *classes, unsigned index, uintptr_t region)
 {
     uint32_t size = (uint32_t)classes->list[index].size;
     uint32_t offset = (uint32_t)(region & (classes->page - 1));

@@ -14,14 +14,15 @@ enum {
     /* Both leave room for 64 KB pages. */
     CLASS_COUNT_LIMIT = 64,
     CLASS_SIZE_LIMIT = 256 * 1024,
-    CLASS_REGION_LIMIT = 64 * 1024 / CLASS_QUANTUM,
 };
 
 struct size_class {
     size_t size;
     size_t regions; /* in one slab */
     size_t slab_bytes;
-    bool packable; /* its slabs hold several regions, and classes_slab_base() can find them */
+    /* The shortest run of pages that the regions fill exactly. By default a slab is one block. */
+    size_t block_bytes;
+    bool packable; /* its slabs hold several regions, in a whole number of blocks */
 };
 
 struct classes {
@@ -45,5 +46,5 @@ static inline size_t class_slabs_needed(const struct size_class *class, size_t o
     return (objects + class->regions - 1) / class->regions;
 }
 
-/* Where the slab of `region`, of a packable class, starts. */
-uintptr_t classes_slab_base(const struct classes *classes, unsigned index, uintptr_t region);
+/* Where the block of `region`, of a packable class, starts. */
+uintptr_t classes_block_base(const struct classes *classes, unsigned index, uintptr_t region);

@@ -43,7 +43,6 @@ static void begin_sweep(struct pass *pass)
         mover->move_all ? mover->heap->objects : plan_held_holes(&mover->heap->plan);
     mover->round = 0;
     mover->rounds = mover->move_all ? 1 : count_rounds(pass);
-    heap_tidy(mover->heap, HEAP_FLUSH);
 }
 
 static void end_round(struct pass *pass)
@@ -73,7 +72,7 @@ static void step(struct pass *pass)
             pass_cut_short(pass, STOP_FINISHED);
         break;
     case PASS_CHOOSING:
-        if (!plan_choose_step(&heap->plan, heap->own_cache))
+        if (!plan_choose_step(&heap->plan, heap->drain))
             begin_sweep(pass);
         break;
     case PASS_SWEEPING:

@@ -100,66 +100,35 @@ static enum fate judge_offer(struct plan *plan, const struct slab *slab, bool ma
     return plug ? FATE_PLUGGED : FATE_KEEPER;
 }
 
-static void hold(struct plan *plan, const struct slab *slab, void *const *holes, bool may_plug)
+/* Takes all the holes of the next slab that jemalloc offers. A cache would run on into the slabs
+ * behind it. False if memory ran out. */
+static bool take_slab(struct plan *plan, unsigned index, bool may_plug)
 {
-    enum fate fate = judge_offer(plan, slab, may_plug);
-    struct pile *pile = fate == FATE_KEEPER ? &plan->by_class[slab->class].holes : &plan->plugs;
-
-    if (!pile->count)
-        *pile = pile_of(plan->classes->list[slab->class].size);
-    census_mark(&plan->census, slab, fate);
-    for (size_t i = 0; i < slab->holes; i++)
-        pile_push(pile, holes[i]);
-}
-
-/* Takes the holes of the next slab on offer. Through a cache they come in batches, three times as
- * fast, but the end of a slab shows only by the first hole of the next. False if memory ran out. */
-static bool choose_slab(struct plan *plan, int cache)
-{
-    const struct size_class *class = &plan->classes->list[plan->choosing];
-    void *hole = plan->ahead ? plan->ahead : arena_alloc(plan->arena, class->size, cache);
-    void *holes[CLASS_REGION_LIMIT];
+    size_t size = plan->classes->list[index].size;
+    void *hole = arena_alloc(plan->arena, size, ARENA_UNCACHED);
 
     if (!hole)
         return false;
 
-    struct slab slab = {
-        .base = classes_slab_base(plan->classes, plan->choosing, (uintptr_t)hole),
-        .bytes = class->slab_bytes,
-        .class = plan->choosing,
-    };
-    for (; (uintptr_t)hole - slab.base < slab.bytes;
-         hole = arena_alloc(plan->arena, class->size, cache))
-        holes[slab.holes++] = hole;
-    plan->ahead = hole;
-    hold(plan, &slab, holes, true);
-    return true;
-}
-
-/* Makes a keeper of the next slab on offer, and leaves no hole of any other in a cache. */
-static bool add_keeper(struct plan *plan, unsigned index)
-{
-    size_t size = plan->classes->list[index].size;
-    void *holes[CLASS_REGION_LIMIT];
-    struct slab slab;
-
-    holes[0] = arena_alloc(plan->arena, size, ARENA_UNCACHED);
-    if (!holes[0])
-        return false;
-    census_query(&plan->census, (const void **)holes, 1, &slab);
+    struct slab slab = census_query_latest(&plan->census, index, hole);
     slab.holes++;
-    for (size_t i = 1; i < slab.holes; i++)
-        holes[i] = arena_alloc(plan->arena, size, ARENA_UNCACHED);
-    hold(plan, &slab, holes, false);
-    return true;
-}
 
-static void end_class(struct plan *plan)
-{
-    if (plan->ahead)
-        arena_free(plan->ahead, plan->classes->list[plan->choosing].size, ARENA_UNCACHED);
-    plan->ahead = NULL;
-    plan->choosing++;
+    enum fate fate = judge_offer(plan, &slab, may_plug);
+    struct pile *pile = fate == FATE_KEEPER ? &plan->by_class[index].holes : &plan->plugs;
+    if (!pile->count)
+        *pile = pile_of(size);
+    census_mark(&plan->census, &slab, fate);
+    pile_push(pile, hole);
+    for (size_t i = 1; i < slab.holes; i++) {
+        hole = arena_alloc(plan->arena, size, ARENA_UNCACHED);
+        if ((uintptr_t)hole - slab.base >= slab.bytes) { /* see census_query_latest() */
+            if (hole)
+                arena_free(hole, size, ARENA_UNCACHED);
+            break;
+        }
+        pile_push(pile, hole);
+    }
+    return true;
 }
 
 static bool give_back_some(struct pile *pile, int cache)
@@ -181,15 +150,14 @@ bool plan_choose_step(struct plan *plan, int cache)
         return give_back_some(&plan->plugs, cache);
     if (!classes_left)
         return false;
-    if (!plan->by_class[index].steered || !keepers_wanted(plan, index) || !choose_slab(plan, cache))
-        end_class(plan);
+    if (!plan->by_class[index].steered || !keepers_wanted(plan, index) ||
+        !take_slab(plan, index, true))
+        plan->choosing++;
     return true;
 }
 
 bool plan_release_step(struct plan *plan, int cache)
 {
-    if (plan->ahead)
-        end_class(plan);
     for (unsigned i = 0; i < plan->classes->count; i++)
         plan->by_class[i].steered = false;
     for (unsigned i = 0; i < plan->classes->count; i++)
@@ -203,7 +171,7 @@ void *plan_alloc(struct plan *plan, unsigned class)
     struct pile *holes = &plan->by_class[class].holes;
 
     while (!holes->count)
-        if (!add_keeper(plan, class))
+        if (!take_slab(plan, class, false))
             return NULL;
     return pile_pop(holes);
 }

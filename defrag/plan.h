@@ -27,7 +27,6 @@ struct plan {
     const struct arena *arena;
     const size_t *live; /* objects in each class, kept up by the heap */
     unsigned choosing;  /* the class whose keepers are being chosen */
-    void *ahead;        /* a hole of the next slab to be judged */
     struct pile plugs;  /* holes taken out of victims */
     struct class_plan by_class[CLASS_COUNT_LIMIT];
     struct census census;
@@ -41,9 +40,8 @@ bool plan_open(struct plan *plan, const struct classes *classes, const struct ar
  * No cache may hold a region of the arena. */
 size_t plan_begin(struct plan *plan);
 
-/* Each does a few microseconds of work through `cache`, and returns false once there is none left.
- * Choosing leaves holes of victims in the cache, which must be flushed before the sweep. Releasing
- * stops the steering. */
+/* Each does a few microseconds of work, and returns false once there is none left. Releasing stops
+ * the steering. Regions go back through `cache`. */
 bool plan_choose_step(struct plan *plan, int cache);
 bool plan_release_step(struct plan *plan, int cache);
 
