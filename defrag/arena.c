@@ -16,9 +16,14 @@ bool arena_open(struct arena *arena)
 
 void arena_close(struct arena *arena)
 {
+#ifdef __SANITIZE_ADDRESS__
+    /* Its pages would stay poisoned for whoever mapped them next. */
+    arena_purge(arena);
+#else
     /* Arena 0 is jemalloc's own, so that index means one that never opened. */
     if (arena->index)
         ctl_do("arena.%u.destroy", arena->index);
+#endif
 }
 
 void arena_purge(const struct arena *arena)

@@ -23,7 +23,8 @@ static bool read_class(struct size_class *class, unsigned index, size_t page)
         return false;
     class->regions = regions;
     class->block_bytes = block_bytes(class->size, page);
-    class->packable = regions > 1 && shards == 1 && class->slab_bytes % class->block_bytes == 0;
+    class->packable = regions > 1 && shards == 1 && class->size % CLASS_QUANTUM == 0 &&
+                      class->slab_bytes % class->block_bytes == 0;
     return true;
 }
 

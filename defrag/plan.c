@@ -28,10 +28,24 @@ static size_t less(size_t from, size_t amount)
     return from > amount ? from - amount : 0;
 }
 
+/* The statistics leave the slab that is being filled out of the open ones, full or not. After one
+ * allocation and its free we know that it is not. */
+static void open_current_slabs(const struct plan *plan)
+{
+    for (unsigned i = 0; i < plan->classes->count; i++) {
+        size_t size = plan->classes->list[i].size;
+        void *probe = plan->live[i] ? arena_alloc(plan->arena, size, ARENA_UNCACHED) : NULL;
+
+        if (probe)
+            arena_free(probe, size, ARENA_UNCACHED);
+    }
+}
+
 size_t plan_begin(struct plan *plan)
 {
     size_t bytes = 0;
 
+    open_current_slabs(plan);
     ctl_refresh_stats();
     plan->choosing = 0;
     for (unsigned i = 0; i < plan->classes->count; i++) {
@@ -46,16 +60,14 @@ size_t plan_begin(struct plan *plan)
         if (!spare)
             continue;
 
-        /* This counts the slab being filled as full, so we may choose one keeper too few. The
-         * sweep then runs out of holes near its end, and takes one more. */
-        size_t full = bin.slabs - bin.open_slabs;
+        size_t full = less(bin.slabs, bin.open_slabs + 1);
         plan->by_class[i] = (struct class_plan){
             .steered = true,
             .holes = pile_of(class->size),
             .slabs_before = bin.slabs,
             .keepers = full,
-            .open_slabs = bin.open_slabs,
-            .open_objects = less(plan->live[i], less(full, 1) * class->regions),
+            .open_slabs = bin.slabs - full,
+            .open_objects = less(plan->live[i], full * class->regions),
         };
         bytes += spare * class->slab_bytes;
     }

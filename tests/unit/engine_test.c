@@ -27,7 +27,7 @@ struct owner {
     size_t cursor;
     uint64_t slots[OBJECTS];
     uint32_t sizes[OBJECTS];
-    uint8_t moves[OBJECTS];
+    unsigned moves[OBJECTS];
 };
 
 /* Each look at the clock takes 5 us, all of it on the CPU. */

@@ -98,7 +98,7 @@ static int create(void **state)
     store_init(&server->store, server->heap, bytes_of("seed"));
     defrag_init(&server->defrag, server->heap, server->defrag.pass.walk, fake_clock);
     server_apply_config(server);
-    client_join(server, &fixture->client);
+    client_join(server, &fixture->client, &(struct origin){.address = "", .server_address = ""});
     fixture->used_at_start = used_memory(fixture);
     return 0;
 }
@@ -283,7 +283,7 @@ static void values_that_are_renamed_during_a_pass_do_not_escape_it(void **state)
             }
         }
     }
-    assert_true(engine->pass.planned_bytes > 20 << 20);
+    assert_true(engine->pass.planned_bytes > 10 << 20);
     assert_in_range(heap_reclaimable(engine->heap), 0, 64 << 10);
     check_all(fixture);
 }
