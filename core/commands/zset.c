@@ -5,6 +5,15 @@
 #include "core/commands/scan.h"
 #include "core/commands/zset_reply.h"
 
+/* For a loop over the members at `argv[first]`, `argv[first + step]` and so on, as
+ * call_prefetch(). */
+static void prefetch_members(const struct call *call, const struct key *key, size_t first,
+                             size_t step, size_t i)
+{
+    if ((i - first) % (step * TABLE_PREFETCH_LIMIT) == 0)
+        zset_prefetch(key->entry, &call->argv[i], (call->argc - i + step - 1) / step, step);
+}
+
 /* ---- Adding ---- */
 
 enum add_flag {
@@ -111,9 +120,10 @@ static void add(struct call *call, unsigned flags)
         return;
     if (key.entry || !(flags & ADD_XX))
         zset_expect(&key, (call->argc - at) / 2);
-    for (; at < call->argc && !tally[OUTCOME_NO_MEMORY]; at += 2) {
-        double_parse(call->argv[at], &item.score);
-        item.member = call->argv[at + 1];
+    for (size_t i = at + 1; i < call->argc && !tally[OUTCOME_NO_MEMORY]; i += 2) {
+        prefetch_members(call, &key, at + 1, 2, i);
+        double_parse(call->argv[i - 1], &item.score);
+        item.member = call->argv[i];
         tally[add_item(&key, &item, flags)]++;
     }
     if (tally[OUTCOME_ADDED] || tally[OUTCOME_CHANGED])
@@ -140,8 +150,10 @@ static void zrem(struct call *call)
 
     if (!call_write(call, call->argv[1], TYPE_ZSET, &key))
         return;
-    for (size_t i = 2; i < call->argc; i++)
+    for (size_t i = 2; i < call->argc; i++) {
+        prefetch_members(call, &key, 2, 1, i);
         removed += zset_remove(&key, call->argv[i]);
+    }
     if (removed)
         zset_shrunk(call, &key, "zrem");
     reply_count(call->reply, removed);
@@ -182,8 +194,10 @@ static void zmscore(struct call *call)
     if (!call_read(call, call->argv[1], TYPE_ZSET, &key))
         return;
     reply_array(call->reply, call->argc - 2);
-    for (size_t i = 2; i < call->argc; i++)
+    for (size_t i = 2; i < call->argc; i++) {
+        prefetch_members(call, &key, 2, 1, i);
         reply_score(call->reply, key.entry, call->argv[i]);
+    }
 }
 
 static bool check_rank_option(struct call *call)

@@ -152,25 +152,52 @@ static void visit_set_member(void *context, struct bytes member)
     set->visit(set->job, (struct zset_item){member, 1});
 }
 
+/* Items of a tree, held back so that the cache misses of their searches overlap. */
+struct handful {
+    size_t count;
+    struct bytes members[TABLE_PREFETCH_LIMIT];
+    double scores[TABLE_PREFETCH_LIMIT];
+};
+
+static void hold_item(void *context, struct zset_item item)
+{
+    struct handful *handful = context;
+
+    handful->members[handful->count] = item.member;
+    handful->scores[handful->count++] = item.score;
+}
+
+static void visit_tree(struct job *job, const struct source *source, zset_visitor *visit)
+{
+    struct zset_range range = {0};
+    struct handful handful;
+
+    for (; range.first < source->count && job->counted < job->limit; range.first += range.count) {
+        size_t rest = source->count - range.first;
+
+        range.count = rest < TABLE_PREFETCH_LIMIT ? rest : TABLE_PREFETCH_LIMIT;
+        handful.count = 0;
+        zset_visit(source->entry, range, hold_item, &handful);
+        if (job->operation == UNION)
+            draft_prefetch(&job->result, handful.members, handful.count);
+        else if (source == job->sources && job->source_count > 1)
+            zset_prefetch(job->sources[1].entry, handful.members, handful.count, 1);
+        for (size_t i = 0; i < handful.count; i++)
+            visit(job, (struct zset_item){handful.members[i], handful.scores[i]});
+    }
+}
+
 static void visit_source(struct job *job, const struct source *source, zset_visitor *visit)
 {
-    enum {
-        STRIDE = 1024 /* between two looks at the limit */
-    };
     const struct entry *entry = source->entry;
 
     job->weight = source->weight;
-    if (entry && value_type(entry) == TYPE_SET) {
+    if (entry && value_type(entry) == TYPE_SET)
         value_ops(entry)->each(entry, visit_set_member, &(struct set_visit){visit, job});
-        return;
-    }
-    for (size_t rank = 0; rank < source->count && job->counted < job->limit; rank += STRIDE) {
-        size_t rest = source->count - rank;
-
-        zset_visit(entry,
-                   (struct zset_range){.first = rank, .count = rest < STRIDE ? rest : STRIDE},
-                   visit, job);
-    }
+    else if (entry && entry->kind == KIND_ZSET_LARGE)
+        visit_tree(job, source, visit);
+    else
+        zset_visit_all(entry, visit, job);
 }
 
 static bool find_in(const struct job *job, const struct source *source, struct bytes member,

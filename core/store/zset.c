@@ -31,6 +31,13 @@ bool zset_find(const struct entry *entry, struct bytes member, double *score)
     return entry && zset_packed_find(entry, member, score);
 }
 
+void zset_prefetch(const struct entry *entry, const struct bytes *members, size_t count,
+                   size_t stride)
+{
+    if (is_large(entry) && count > 1)
+        ztree_prefetch(value_root(entry), members, count, stride);
+}
+
 size_t zset_rank(const struct entry *entry, const struct zset_bound *bound)
 {
     if (is_large(entry))
@@ -118,16 +125,10 @@ bool zset_insert(struct key *key, struct zset_item item)
 
 bool zset_rescore(struct key *key, struct zset_item item, double score)
 {
-    struct zset_item changed = {item.member, score};
-
-    if (!is_large(key->entry)) {
-        zset_packed_remove(key, item.member);
-        zset_packed_insert(key, changed);
-        return true;
-    }
-    if (!ztree_insert(value_root(key->entry), changed))
-        return false;
-    ztree_remove(value_root(key->entry), item);
+    if (is_large(key->entry))
+        return ztree_rescore(value_root(key->entry), item, score);
+    zset_packed_remove(key, item.member);
+    zset_packed_insert(key, (struct zset_item){item.member, score});
     return true;
 }
 

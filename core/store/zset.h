@@ -13,6 +13,9 @@ extern const struct kind_ops zset_large_ops;
 
 size_t zset_count(const struct entry *entry);
 bool zset_find(const struct entry *entry, struct bytes member, double *score);
+/* As table_prefetch(), for searches for these members. Ignores a value of another type. */
+void zset_prefetch(const struct entry *entry, const struct bytes *members, size_t count,
+                   size_t stride);
 /* How many items lie before the bound. */
 size_t zset_rank(const struct entry *entry, const struct zset_bound *bound);
 

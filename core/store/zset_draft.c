@@ -169,6 +169,23 @@ static void store_packed(const struct draft *draft, struct key *key)
         at = zset_packed_write(at, draft_item(draft, i));
 }
 
+static struct ztree *build_tree(const struct draft *draft)
+{
+    struct ztree *tree = ztree_create(draft->store);
+
+    for (size_t done = 0, count; done < draft->count; done += count) {
+        struct zset_item items[ZNODE_MOST_ENTRIES];
+
+        for (count = 0; count < LENGTH_OF(items) && done + count < draft->count; count++)
+            items[count] = draft_item(draft, done + count);
+        if (!ztree_extend(tree, items, &count)) {
+            ztree_free(tree);
+            return NULL;
+        }
+    }
+    return tree;
+}
+
 bool draft_store(const struct draft *draft, struct key *key)
 {
     if (zset_is_small(draft->store, draft->count, draft->longest)) {
@@ -176,13 +193,9 @@ bool draft_store(const struct draft *draft, struct key *key)
         return true;
     }
 
-    struct ztree *tree = ztree_create(draft->store);
-    for (size_t i = 0; i < draft->count; i++) {
-        if (!ztree_insert(tree, draft_item(draft, i))) {
-            ztree_free(tree);
-            return false;
-        }
-    }
+    struct ztree *tree = build_tree(draft);
+    if (!tree)
+        return false;
     key_put(key, KIND_ZSET_LARGE, sizeof tree, NO_DEADLINE);
     value_set_root(key->entry, tree);
     return true;

@@ -30,6 +30,12 @@ double *draft_place(struct draft *draft, struct zset_item item);
 /* Whether draft_place() has added the member. */
 bool draft_has(const struct draft *draft, struct bytes member);
 
+static inline void draft_prefetch(const struct draft *draft, const struct bytes *members,
+                                  size_t count)
+{
+    table_prefetch(&draft->by_member, draft->store, members, count, 1);
+}
+
 void draft_sort(struct draft *draft);
 /* In the order of adding, until the draft is sorted. */
 struct zset_item draft_item(const struct draft *draft, size_t at);

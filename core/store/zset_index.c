@@ -46,6 +46,14 @@ void zindex_prefetch(const struct table *index, uint64_t hash)
         __builtin_prefetch(segment_home(table_place(index, hash), (uint16_t)hash));
 }
 
+void zindex_prefetch_leaf(const struct table *index, const struct znodes *nodes, uint64_t hash)
+{
+    slot_t slot = index->depth ? *seek(index, hash) : 0;
+
+    if (slot && slot == slot_for(hash, leaf_in(slot)))
+        znode_prefetch_head(nodes, leaf_in(slot));
+}
+
 void zindex_add(struct table *index, struct store *store, uint64_t hash, uint32_t leaf)
 {
     table_insert(index, store, hash, slot_item(slot_for(hash, leaf)));

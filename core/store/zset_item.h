@@ -12,7 +12,8 @@ struct zset_item {
     double score;
 };
 
-/* The member lasts until the call returns. A visitor must not change the set. */
+/* A visitor must not change the set. A packed set's member lasts until the call returns, and a
+ * tree's until the tree changes. */
 typedef void zset_visitor(void *context, struct zset_item item);
 
 /* `count` items from rank `first` up. `reverse` meets the same items from the last down. */

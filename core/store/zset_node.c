@@ -21,6 +21,19 @@ static uint64_t hash_node(const void *node)
     return hash_id(((const struct znode *)node)->id);
 }
 
+static void prefetch_head(const struct znode *node)
+{
+    for (size_t offset = 0; offset <= 3 * (size_t)CACHE_LINE; offset += CACHE_LINE)
+        __builtin_prefetch((const char *)node + offset);
+}
+
+void znode_prefetch_head(const struct znodes *nodes, uint32_t id)
+{
+    uint64_t hash = hash_id(id);
+
+    prefetch_head(slot_item(*segment_seek(table_place(&nodes->table, hash), (uint16_t)hash)));
+}
+
 static slot_t *find_slot(const struct znodes *nodes, uint32_t id)
 {
     uint64_t hash = hash_id(id);
@@ -29,9 +42,7 @@ static slot_t *find_slot(const struct znodes *nodes, uint32_t id)
          *slot && slot_tag(*slot) == (uint16_t)hash; slot++) {
         const struct znode *node = slot_item(*slot);
 
-        /* The marks or branches are wanted next. */
-        __builtin_prefetch(node->rest + CACHE_LINE);
-        __builtin_prefetch(node->rest + 2 * CACHE_LINE);
+        prefetch_head(node);
         if (node->id == id)
             return slot;
     }
@@ -171,17 +182,28 @@ void znode_remove(struct znodes *nodes, struct znode **link, size_t at, size_t c
     resize(nodes, link, old_bytes, znode_bytes(node));
 }
 
-bool znode_insert_item(struct znodes *nodes, struct znode **leaf, size_t at, struct zset_item item,
-                       uint64_t hash)
+bool znode_insert_items(struct znodes *nodes, struct znode **leaf, size_t at,
+                        const struct zset_item *items, const uint64_t *hashes, size_t count)
 {
-    struct element score = zset_score_element(item.score);
-    struct mark mark = {(uint16_t)start_of(*leaf, at), (uint8_t)hash};
-    char *gap = open_gap(nodes, leaf, at, 1, element_size(&score) + item.member.len);
+    struct element scores[ZNODE_MOST_ENTRIES];
+    size_t start = start_of(*leaf, at);
+    size_t size = 0;
 
+    for (size_t i = 0; i < count; i++) {
+        scores[i] = zset_score_element(items[i].score);
+        size += element_size(&scores[i]) + items[i].member.len;
+    }
+
+    char *gap = open_gap(nodes, leaf, at, count, size);
     if (!gap)
         return false;
-    memcpy(element_write(gap, &score), item.member.data, item.member.len);
-    znode_marks(*leaf)[at] = mark;
+
+    char *next = gap;
+    for (size_t i = 0; i < count; i++) {
+        znode_marks(*leaf)[at + i] =
+            (struct mark){(uint16_t)(start + (size_t)(next - gap)), (uint8_t)hashes[i]};
+        next = mempcpy(element_write(next, &scores[i]), items[i].member.data, items[i].member.len);
+    }
     return true;
 }
 

@@ -53,10 +53,10 @@ struct znode *znode_get(const struct znodes *nodes, uint32_t id);
 struct znode *znode_create(struct znodes *nodes, unsigned height);
 void znode_free(struct znodes *nodes, struct znode *node);
 
-/* The next four may move the nodes that they change. The first fails, changing nothing, only if
- * there is no memory for an item larger than ZNODE_MOST_BYTES. */
-bool znode_insert_item(struct znodes *nodes, struct znode **leaf, size_t at, struct zset_item item,
-                       uint64_t hash);
+/* The next four may move the nodes that they change. The first takes the hash of each member. It
+ * fails, changing nothing, only if there is no memory for an item larger than ZNODE_MOST_BYTES. */
+bool znode_insert_items(struct znodes *nodes, struct znode **leaf, size_t at,
+                        const struct zset_item *items, const uint64_t *hashes, size_t count);
 void znode_insert_branch(struct znodes *nodes, struct znode **inner, size_t at,
                          struct branch branch);
 void znode_remove(struct znodes *nodes, struct znode **node, size_t at, size_t count);
@@ -101,3 +101,5 @@ static inline struct zset_item znode_item(const struct znode *leaf, size_t at)
 
 /* Starts fetching the whole node, so that a search in it waits for memory once. */
 void znode_prefetch(const struct znode *node);
+/* Starts fetching the header and marks of a node, most likely the right one. */
+void znode_prefetch_head(const struct znodes *nodes, uint32_t id);

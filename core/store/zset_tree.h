@@ -26,14 +26,24 @@ static inline size_t ztree_count(const struct ztree *tree)
 size_t ztree_bytes(const struct ztree *tree);
 
 bool ztree_find(const struct ztree *tree, struct bytes member, double *score);
+/* As table_prefetch(), for searches for these members. */
+void ztree_prefetch(const struct ztree *tree, const struct bytes *members, size_t count,
+                    size_t stride);
 /* How many items lie before the bound. */
 size_t ztree_rank(const struct ztree *tree, const struct zset_bound *bound);
 void ztree_visit(const struct ztree *tree, struct zset_range range, zset_visitor *visit,
                  void *context);
 
-/* The member must be absent, or have another score, which the caller removes next. False if the
- * tree or memory is full, and then the contents have not changed. */
+/* These three are false if the tree or memory is full. Then the first two have changed no item. */
+
+/* The member must be absent. */
 bool ztree_insert(struct ztree *tree, struct zset_item item);
+/* The item must be present, and `score` must differ from its own. */
+bool ztree_rescore(struct ztree *tree, struct zset_item item, double score);
+/* Adds items that are in order and come after all others, a whole leaf at a time. Takes as many
+ * as fill one leaf, and says how many that was. */
+bool ztree_extend(struct ztree *tree, const struct zset_item *items, size_t *count);
+
 /* The item must be present. */
 void ztree_remove(struct ztree *tree, struct zset_item item);
 void ztree_remove_range(struct ztree *tree, size_t first, size_t count);

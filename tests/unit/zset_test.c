@@ -10,6 +10,7 @@
 #include "core/base/double.h"
 #include "core/store/digest.h"
 #include "core/store/zset.h"
+#include "core/store/zset_draft.h"
 #include "core/store/zset_tree.h"
 
 enum {
@@ -147,9 +148,12 @@ static double any_score(struct world *world)
 static void change_at_random(struct world *world, unsigned percent_puts)
 {
     size_t number = random_below(&world->random, world->shape.members);
+    bool nudge = !isnan(world->scores[number]) && random_below(&world->random, 2);
 
     if (random_below(&world->random, 100) < percent_puts)
-        put(world, number, any_score(world));
+        put(world, number,
+            nudge ? world->scores[number] + (double)random_below(&world->random, 5) / 2 - 1
+                  : any_score(world));
     else if (random_below(&world->random, 300))
         drop(world, number);
     else
@@ -157,6 +161,21 @@ static void change_at_random(struct world *world, unsigned percent_puts)
     if (tree_of(world) && !random_below(&world->random, 500) &&
         !ztree_defrag(tree_of(world), &world->defrag_cursor, &world->mover))
         world->defrag_cursor = 0;
+}
+
+/* Replaces the set with a draft of the model. */
+static void rebuild(struct world *world)
+{
+    struct draft draft;
+
+    draft_init(&draft, &world->store);
+    for (size_t i = 0; i < world->shape.members; i++)
+        if (!isnan(world->scores[i]))
+            assert_null(draft_place(
+                &draft, (struct zset_item){member_numbered(world, i), world->scores[i]}));
+    draft_sort(&draft);
+    assert_true(draft_store(&draft, &world->key));
+    draft_free(&draft);
 }
 
 /* ---- Checks ---- */
@@ -252,6 +271,10 @@ static void follows_the_model(void **state)
         for (size_t i = 0; i < world->shape.members; i++)
             change_at_random(world, percent_puts[phase]);
         check(world);
+        if (phase == 5) {
+            rebuild(world);
+            check(world);
+        }
     }
     for (size_t i = 0; i < world->shape.members; i++)
         drop(world, i);
