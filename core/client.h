@@ -87,7 +87,7 @@ struct clients {
 };
 
 #define FOR_EACH_CLIENT(name, clients)                                                             \
-    for (struct client *name = TAILQ_FIRST(&(clients)->all); (name);                               \
+    for (struct client * (name) = TAILQ_FIRST(&(clients)->all); (name);                            \
          (name) = TAILQ_NEXT(name, link))
 
 static inline enum client_class client_class(const struct client *client)

@@ -45,7 +45,7 @@ struct ties {
 };
 
 #define FOR_EACH_TIE(name, topic)                                                                  \
-    for (struct tie *name = TAILQ_FIRST(&(topic)->ties); (name);                                   \
+    for (struct tie * (name) = TAILQ_FIRST(&(topic)->ties); (name);                                \
          (name) = TAILQ_NEXT(name, of_topic))
 
 /* An array of empty rosters. They must be empty again when they are freed. */

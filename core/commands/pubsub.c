@@ -70,7 +70,10 @@ static void psubscribe(struct call *call)
 
 static void ssubscribe(struct call *call)
 {
-    join(call, CHANNEL_SHARD);
+    if (call->client->modes & CLIENT_IN_MULTI)
+        call_fail(call, "ERR SSUBSCRIBE isn't allowed for a DENY BLOCKING client");
+    else
+        join(call, CHANNEL_SHARD);
 }
 
 static void unsubscribe(struct call *call)

@@ -157,7 +157,7 @@ static bool is_flag(const char *argument)
 static bool load_flag(struct config_load *load, char ***next, char **end)
 {
     const char *flag = *(*next)++ + 2;
-    struct directive directive = {.name = {flag, strcspn(flag, "= ")}, .value = {load->heap}};
+    struct directive directive = {.name = {flag, strcspn(flag, "= ")}, .value.heap = load->heap};
     const struct option *option = option_find(directive.name);
 
     if (flag[directive.name.len])
