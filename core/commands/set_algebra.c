@@ -2,7 +2,7 @@
 #include "core/store/set_algebra.h"
 
 #include "core/commands/members.h"
-#include "core/store/set.h"
+#include "core/store/set_builder.h"
 
 enum {
     FEW_SETS = 16
@@ -79,28 +79,29 @@ static void reply_result(struct call *call, set_operation *operation)
         reply_open_at(call->reply, mark, REPLY_SET, answer.count);
 }
 
+static bool store_set(struct call *call, struct set_builder *result, const char *event)
+{
+    struct key key = call_find(call, call->argv[1]);
+
+    if (!result->count) {
+        if (key.entry)
+            call_delete(call, &key);
+        return true;
+    }
+    if (!set_builder_store(result, &key, NO_DEADLINE))
+        return call_fail_memory(call);
+    call_changed(call, &key, EVENT_SET, event);
+    return true;
+}
+
 static void store_result(struct call *call, set_operation *operation, const char *event)
 {
-    struct map result = {0};
-    struct map_filler filler = {.map = &result, .store = &call->server->store};
+    struct set_builder result;
 
-    if (!combine(call, 2, operation, map_fill, &filler))
-        return;
-    if (filler.failed) {
-        map_clear(&result, filler.store);
-        call_fail_memory(call);
-        return;
-    }
-
-    struct key key = call_find(call, call->argv[1]);
-    size_t count = result.count;
-    if (count) {
-        set_assign(&key, &result);
-        call_changed(call, &key, EVENT_SET, event);
-    } else if (key.entry) {
-        call_delete(call, &key);
-    }
-    reply_count(call->reply, count);
+    set_builder_open(&result, &call->server->store);
+    if (combine(call, 2, operation, set_builder_add, &result) && store_set(call, &result, event))
+        reply_count(call->reply, result.count);
+    set_builder_close(&result);
 }
 
 static void sinter(struct call *call)

@@ -1,6 +1,7 @@
 #include "core/store/intset.h"
 
 #include <endian.h>
+#include <stdlib.h>
 
 #include "core/base/compact.h"
 
@@ -63,6 +64,33 @@ void intset_each(const struct entry *entry, pair_visitor *visit, void *context)
         visit(context, &(struct pair){.name = atom_of_integer(value_at(set, rank))});
 }
 
+static int compare(const void *a, const void *b)
+{
+    int64_t first = *(const int64_t *)a;
+    int64_t second = *(const int64_t *)b;
+
+    return (first > second) - (first < second);
+}
+
+void intset_assign(struct key *key, int64_t *values, size_t count, int64_t deadline)
+{
+    size_t in_order = 1;
+
+    while (in_order < count && values[in_order - 1] < values[in_order])
+        in_order++;
+    if (in_order < count)
+        qsort(values, count, sizeof *values, compare);
+
+    size_t width = compact_size(values[0]);
+    if (width < compact_size(values[count - 1]))
+        width = compact_size(values[count - 1]);
+
+    char *body = key_put(key, KIND_SET_INTEGERS, 1 + count * width, deadline);
+    body[0] = (char)width;
+    for (size_t rank = 0; rank < count; rank++)
+        compact_write(body + 1 + rank * width, values[rank], width);
+}
+
 static struct intset widen(struct key *key, struct intset set, size_t width)
 {
     char *body = key_resize(key, KIND_SET_INTEGERS, 1 + set.count * width);
@@ -81,10 +109,7 @@ bool intset_add(struct key *key, int64_t value)
     size_t rank;
 
     if (!key->entry) {
-        char *body = key_put(key, KIND_SET_INTEGERS, 1 + width, NO_DEADLINE);
-
-        body[0] = (char)width;
-        compact_write(body + 1, value, width);
+        intset_assign(key, &value, 1, NO_DEADLINE);
         return true;
     }
 

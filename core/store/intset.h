@@ -13,3 +13,6 @@ void intset_each(const struct entry *entry, pair_visitor *visit, void *context);
 /* These return whether the set has changed. Adding creates an absent key. */
 bool intset_add(struct key *key, int64_t value);
 bool intset_remove(struct key *key, int64_t value);
+
+/* Replaces any value with one or more distinct integers, which it sorts in place. */
+void intset_assign(struct key *key, int64_t *values, size_t count, int64_t deadline);

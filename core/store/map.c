@@ -20,7 +20,8 @@ static bool find(const struct map *map, const struct store *store, struct atom n
     struct name_hash hash = bucket_hash(store, name);
 
     search->tag = hash.tag;
-    search->bucket = tree_find(map, hash.position, &search->path);
+    tree_find(map, hash.position, &search->path);
+    search->bucket = place_part(&search->path.levels[0]);
     search->record = bucket_find(map, search->bucket, name, hash.tag);
     return search->record.at != NULL;
 }
@@ -34,6 +35,23 @@ bool map_get(const struct map *map, const struct store *store, struct atom name,
     if (value)
         *value = map->has_values ? bucket_value(search.record) : atom_of_integer(0);
     return true;
+}
+
+bool map_has_near(const struct map *map, const struct store *store, struct atom name,
+                  struct map_finger *finger)
+{
+    struct name_hash hash = bucket_hash(store, name);
+
+    if (hash.position < finger->low || hash.position >= finger->end) {
+        struct path path;
+        const struct place *place = &path.levels[0];
+
+        tree_find(map, hash.position, &path);
+        *finger = (struct map_finger){*place->slot, place->low, *place->count, place->end};
+    }
+
+    struct part bucket = {.slot = finger->slot, .count = finger->count};
+    return bucket_find(map, bucket, name, hash.tag).at != NULL;
 }
 
 enum put_result map_put(struct map *map, struct store *store, const struct pair *pair)
@@ -78,13 +96,10 @@ void map_fill(void *context, const struct pair *pair)
 
 bool map_copy(struct map *copy, struct store *store, const struct map *map)
 {
-    struct map_filler filler = {.map = copy, .store = store};
-
-    *copy = (struct map){.has_values = map->has_values};
-    map_scan(map, 0, SIZE_MAX, map_fill, &filler);
-    if (filler.failed)
-        map_clear(copy, store);
-    return !filler.failed;
+    if (tree_copy(copy, store->heap, map))
+        return true;
+    map_clear(copy, store);
+    return false;
 }
 
 void map_prefetch(const struct map *map, const struct store *store, struct atom name)
@@ -117,8 +132,9 @@ uint64_t map_scan(const struct map *map, uint64_t cursor, size_t wanted, pair_vi
     struct path path;
 
     do {
-        struct part bucket = tree_find(map, position, &path);
+        tree_find(map, position, &path);
 
+        struct part bucket = place_part(&path.levels[0]);
         found += bucket.count;
         if (map->height && found < wanted)
             prefetch_ahead(&path.levels[1], &path.levels[0]);
@@ -142,7 +158,7 @@ static bool visit_outsiders(const struct place *bucket, uint64_t *cursor, struct
 static void visit_buckets(const struct place *parent, uint64_t *cursor, struct mover *mover)
 {
     struct node node = node_of(*parent->slot);
-    size_t first = tree_child_for(parent, (uint32_t)*cursor).index;
+    size_t first = tree_search(parent, (uint32_t)*cursor);
 
     if (!mover_visit(mover, node.slots + first, node.children - first))
         return;
@@ -168,7 +184,7 @@ bool map_defrag(struct map *map, uint64_t *cursor, struct mover *mover)
             return true;
         if (level <= 1)
             break;
-        place = tree_child_for(&place, (uint32_t)*cursor);
+        place = tree_child(&place, tree_search(&place, (uint32_t)*cursor));
     }
     if (map->height)
         visit_buckets(&place, cursor, mover);

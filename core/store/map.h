@@ -54,6 +54,19 @@ void map_fill(void *context, const struct pair *pair);
 /* `copy` need not be initialised. False if memory ran out, and then it is empty. */
 bool map_copy(struct map *copy, struct store *store, const struct map *map);
 
+/* Remembers a bucket until the map changes. All zero is none. */
+struct map_finger {
+    uint64_t slot;
+    uint32_t low;
+    uint32_t count;
+    uint64_t end;
+};
+
+/* Whether the map has a name. This is quicker for names that come in the order of another map's
+ * scan, since they are mostly in the same bucket as the one before. */
+bool map_has_near(const struct map *map, const struct store *store, struct atom name,
+                  struct map_finger *finger);
+
 /* Starts fetching the bucket of a name, so that the cache misses of several lookups overlap. */
 void map_prefetch(const struct map *map, const struct store *store, struct atom name);
 

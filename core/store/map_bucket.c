@@ -44,6 +44,16 @@ struct cell {
     size_t size;
 };
 
+static char *copy_outsider(struct map *map, struct heap *heap, const char *text, size_t len)
+{
+    char *copy = heap_alloc(heap, len);
+
+    if (!copy)
+        return NULL;
+    map->bytes += heap_class_size(heap, len);
+    return memcpy(copy, text, len);
+}
+
 static bool make_cell(struct map *map, struct heap *heap, struct atom atom, struct cell *cell)
 {
     if (!atom.text || atom.len <= INSIDE_LIMIT) {
@@ -53,15 +63,11 @@ static bool make_cell(struct map *map, struct heap *heap, struct atom atom, stru
         return true;
     }
 
-    char *text = heap_alloc(heap, atom.len);
-    if (!text)
-        return false;
-    memcpy(text, atom.text, atom.len);
-    map->bytes += heap_class_size(heap, atom.len);
+    char *text = copy_outsider(map, heap, atom.text, atom.len);
     cell->reference =
         (struct reference){ELEMENT_LONG, REFERENCE_REST, text, atom.len & 0xffffffffff};
     cell->size = sizeof cell->reference;
-    return true;
+    return text != NULL;
 }
 
 static char *write_cell(char *at, const struct cell *cell)
@@ -248,6 +254,22 @@ void bucket_free(struct map *map, struct heap *heap, struct part bucket)
     if (bucket.slot & PART_HAS_OUTSIDERS)
         free_outsiders(map, heap, part_data(bucket.slot), tags_of(bucket));
     part_resize(map, heap, bucket.slot, 0);
+}
+
+bool bucket_copy_outsiders(struct map *map, struct heap *heap, struct part bucket)
+{
+    const char *end = tags_of(bucket);
+    bool copied = true;
+
+    for (const char *at = part_data(bucket.slot); at < end; at = element_skip(at)) {
+        struct reference *reference = reference_at(at);
+
+        if (reference) {
+            reference->text = copy_outsider(map, heap, reference->text, reference->len);
+            copied &= reference->text != NULL;
+        }
+    }
+    return copied;
 }
 
 /* ---- Splitting and joining ---- */

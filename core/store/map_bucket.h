@@ -40,6 +40,8 @@ bool bucket_assign(struct map *map, struct heap *heap, struct part *bucket, stru
                    struct atom value);
 void bucket_remove(struct map *map, struct heap *heap, struct part *bucket, struct record record);
 void bucket_free(struct map *map, struct heap *heap, struct part bucket);
+/* Gives a copied bucket outsiders of its own. False if memory ran out and some are missing. */
+bool bucket_copy_outsiders(struct map *map, struct heap *heap, struct part bucket);
 
 /* These free what they are given. A bucket whose members share one position cannot be split. */
 bool bucket_split(struct map *map, struct store *store, struct part bucket, struct part halves[2]);

@@ -3,52 +3,59 @@
 _Static_assert(sizeof(struct part) == sizeof(uint64_t) + sizeof(struct span),
                "a node takes one part's size for each child");
 
+enum {
+    /* How many children around an interpolated guess are searched first. */
+    WINDOW = 8
+};
+
 /* ---- Searching ---- */
 
-struct place tree_root(const struct map *map)
+/* The last of `count` children from `first` on that starts at or before the position. */
+static size_t bisect(struct node node, size_t first, size_t count, uint32_t position)
 {
-    struct map *owner = (struct map *)map;
-
-    return (struct place){.slot = &owner->root, .count = &owner->count, .end = POSITION_END};
+    for (; count > 1; count -= count / 2)
+        first += node.spans[first + count / 2].low <= position ? count / 2 : 0;
+    return first;
 }
 
-struct place tree_child(const struct place *parent, size_t index)
+/* Inlined so that the way down stays in registers. */
+__attribute__((always_inline)) static inline size_t search(struct place parent, uint32_t position)
 {
-    struct node node = node_of(*parent->slot);
+    struct node node = node_of(*parent.slot);
 
-    return (struct place){
-        .slot = &node.slots[index],
-        .count = &node.spans[index].count,
-        .low = index ? node.spans[index].low : parent->low,
-        .index = (uint32_t)index,
-        .end = index + 1 < node.children ? node.spans[index + 1].low : parent->end,
-    };
+    if (node.children <= WINDOW)
+        return bisect(node, 0, node.children, position);
+
+    float share = (float)(position - parent.low) / (float)(int64_t)(parent.end - parent.low);
+    size_t guess = (uint32_t)(share * (float)(uint32_t)node.children);
+    size_t first = guess > WINDOW / 2 ? guess - WINDOW / 2 : 0;
+    first = first < node.children - WINDOW ? first : node.children - WINDOW;
+    __builtin_prefetch(&node.slots[guess]);
+
+    /* The guess is far out only where members have come or gone in scan order. */
+    if ((first && node.spans[first].low > position) ||
+        (first + WINDOW < node.children && node.spans[first + WINDOW].low <= position))
+        return bisect(node, 0, node.children, position);
+    return bisect(node, first, WINDOW, position);
 }
 
-struct place tree_child_for(const struct place *parent, uint32_t position)
+size_t tree_search(const struct place *parent, uint32_t position)
 {
-    struct node node = node_of(*parent->slot);
-    size_t index = (position - parent->low) * node.children / (parent->end - parent->low);
-
-    __builtin_prefetch(&node.slots[index]);
-    while (index && node.spans[index].low > position)
-        index--;
-    while (index + 1 < node.children && node.spans[index + 1].low <= position)
-        index++;
-    return tree_child(parent, index);
+    return search(*parent, position);
 }
 
-struct part tree_find(const struct map *map, uint32_t position, struct path *path)
+void tree_find(const struct map *map, uint32_t position, struct path *path)
 {
     struct place place = tree_root(map);
 
     for (size_t level = map->height; level; level--) {
+        size_t index = search(place, position);
+
         path->levels[level] = place;
-        place = tree_child_for(&place, position);
+        place = tree_child(&place, index);
     }
     path->levels[0] = place;
     bucket_prefetch(place_part(&place));
-    return place_part(&place);
 }
 
 struct part tree_select(const struct map *map, size_t *rank)
@@ -227,9 +234,41 @@ void tree_free(struct map *map, struct heap *heap)
 
     /* Each node goes right after its last bucket. */
     for (uint64_t position = 0; position < POSITION_END; position = path.levels[0].end) {
-        bucket_free(map, heap, tree_find(map, (uint32_t)position, &path));
+        tree_find(map, (uint32_t)position, &path);
+        bucket_free(map, heap, place_part(&path.levels[0]));
         for (size_t level = 1; level <= map->height && path.levels[level].end == path.levels[0].end;
              level++)
             part_resize(map, heap, *path.levels[level].slot, 0);
     }
+}
+
+/* Replaces a part, and all below it, with copies. After a failure they are only fit to be freed. */
+// NOLINTNEXTLINE(misc-no-recursion): once a level
+static void copy_part(struct map *copy, struct heap *heap, const struct place *place, size_t level,
+                      bool *failed)
+{
+    size_t size = part_size(*place->slot);
+    uint64_t slot = part_resize(copy, heap, 0, size) | (*place->slot & PART_HAS_OUTSIDERS);
+
+    memcpy(part_data(slot), part_data(*place->slot), size);
+    *place->slot = slot;
+    if (slot & PART_HAS_OUTSIDERS)
+        *failed |= !bucket_copy_outsiders(copy, heap, place_part(place));
+    for (size_t i = 0; level && i < node_of(slot).children; i++) {
+        struct place child = tree_child(place, i);
+
+        copy_part(copy, heap, &child, level - 1, failed);
+    }
+}
+
+bool tree_copy(struct map *copy, struct heap *heap, const struct map *map)
+{
+    struct place root = tree_root(copy);
+    bool failed = false;
+
+    *copy = *map;
+    copy->bytes = 0;
+    if (map->count)
+        copy_part(copy, heap, &root, map->height, &failed);
+    return !failed;
 }

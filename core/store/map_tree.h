@@ -57,18 +57,37 @@ static inline struct part place_part(const struct place *place)
     return (struct part){*place->slot, place->low, *place->count};
 }
 
-struct place tree_root(const struct map *map);
-/* These take the place of a node. */
-struct place tree_child(const struct place *parent, size_t index);
-struct place tree_child_for(const struct place *parent, uint32_t position);
+static inline struct place tree_root(const struct map *map)
+{
+    struct map *owner = (struct map *)map;
+
+    return (struct place){.slot = &owner->root, .count = &owner->count, .end = POSITION_END};
+}
+
+/* This and the next take the place of a node. */
+static inline struct place tree_child(const struct place *parent, size_t index)
+{
+    struct node node = node_of(*parent->slot);
+
+    return (struct place){
+        .slot = &node.slots[index],
+        .count = &node.spans[index].count,
+        .low = index ? node.spans[index].low : parent->low,
+        .index = (uint32_t)index,
+        .end = index + 1 < node.children ? node.spans[index + 1].low : parent->end,
+    };
+}
+
+/* The index of the child whose range has the position. */
+size_t tree_search(const struct place *parent, uint32_t position);
 
 /* The way from the root, at `levels[height]`, to a bucket, at `levels[0]`. */
 struct path {
     struct place levels[HEIGHT_LIMIT + 1];
 };
 
-/* Returns the bucket for a position, and starts fetching it. */
-struct part tree_find(const struct map *map, uint32_t position, struct path *path);
+/* Finds the way to the bucket for a position, and starts fetching that. */
+void tree_find(const struct map *map, uint32_t position, struct path *path);
 /* Returns the bucket of a member, and reduces `rank` to its index there. */
 struct part tree_select(const struct map *map, size_t *rank);
 
@@ -76,3 +95,5 @@ struct part tree_select(const struct map *map, size_t *rank);
  * for. The path is used up. */
 void tree_update(struct map *map, struct store *store, const struct path *path, struct part bucket);
 void tree_free(struct map *map, struct heap *heap);
+/* False if memory ran out, and then the copy must be freed. */
+bool tree_copy(struct map *copy, struct heap *heap, const struct map *map);

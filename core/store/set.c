@@ -1,74 +1,25 @@
 #include "core/store/set.h"
 
 #include "core/store/intset.h"
+#include "core/store/set_builder.h"
 
 bool set_contains(const struct store *store, const struct entry *entry, struct bytes member)
 {
     return members_get(store, entry, atom_of(member), NULL);
 }
 
-/* What decides how some members can be stored. */
-struct shape {
-    size_t count;
-    size_t longest;
-    size_t packed_size;
-    bool has_text;
-};
-
-static void measure(void *context, const struct pair *pair)
-{
-    struct shape *shape = context;
-    struct element element = atom_element(pair->name);
-    size_t length = atom_length(pair->name);
-
-    shape->count++;
-    shape->longest = length > shape->longest ? length : shape->longest;
-    shape->packed_size += element_size(&element);
-    shape->has_text |= pair->name.text != NULL;
-}
-
-static bool can_pack(const struct packing_limits *limits, size_t count, size_t longest)
-{
-    return count <= (size_t)limits->set_max_listpack_entries &&
-           longest <= (size_t)limits->set_max_listpack_value;
-}
-
-/* Replaces any value with a packed set, and returns its run for the caller to fill. */
-static char *put_packed(struct key *key, const struct shape *shape, int64_t deadline)
-{
-    size_t body_len = varint_size(shape->count) + shape->packed_size;
-
-    return varint_write(key_put(key, KIND_SET_PACKED, body_len, deadline), shape->count);
-}
-
-static void write_member(void *context, const struct pair *pair)
-{
-    char **at = context;
-    struct element element = atom_element(pair->name);
-
-    *at = element_write(*at, &element);
-}
-
 /* Adds the first member that is not an integer. */
 static enum put_result leave_integers(struct key *key, const struct pair *pair)
 {
-    struct store *store = key_store(key);
-    struct shape shape = {0};
+    struct set_builder builder;
 
-    members_each(key->entry, measure, &shape);
-    measure(&shape, pair);
-    if (!can_pack(&store->limits, shape.count, shape.longest))
-        return members_put_large(key, KIND_SET_LARGE, pair);
+    set_builder_open(&builder, key_store(key));
+    members_each(key->entry, set_builder_add, &builder);
+    set_builder_add(&builder, pair);
 
-    char *run = heap_alloc_pinned(store->heap, shape.packed_size);
-    char *at = run;
-    if (!run)
-        return PUT_FAILED;
-    members_each(key->entry, write_member, &at);
-    write_member(&at, pair);
-    memcpy(put_packed(key, &shape, key_deadline(key)), run, shape.packed_size);
-    heap_free_pinned(store->heap, run, shape.packed_size);
-    return PUT_ADDED;
+    bool stored = set_builder_store(&builder, key, key_deadline(key));
+    set_builder_close(&builder);
+    return stored ? PUT_ADDED : PUT_FAILED;
 }
 
 /* These two also take an absent key. */
@@ -91,9 +42,9 @@ static enum put_result add_to_packed(struct key *key, const struct pair *pair, s
 {
     const struct store *store = key_store(key);
 
-    if (!can_pack(&store->limits, batch, 0))
+    if (!set_can_pack(&store->limits, batch, 0))
         return members_put_large(key, KIND_SET_LARGE, pair);
-    if (can_pack(&store->limits, members_count(key->entry) + 1, atom_length(pair->name)))
+    if (set_can_pack(&store->limits, members_count(key->entry) + 1, atom_length(pair->name)))
         return members_put_packed(key, KIND_SET_PACKED, pair);
     if (members_get(store, key->entry, pair->name, NULL))
         return PUT_PRESENT;
@@ -110,34 +61,6 @@ enum put_result set_add(struct key *key, struct atom member, size_t batch)
     if (key->entry ? key->entry->kind == KIND_SET_INTEGERS : !member.text && batch <= most_integers)
         return add_to_integers(key, &pair, batch);
     return add_to_packed(key, &pair, batch);
-}
-
-static void add_integer(void *key, const struct pair *pair)
-{
-    intset_add(key, pair->name.integer);
-}
-
-void set_assign(struct key *key, struct map *members)
-{
-    struct store *store = key_store(key);
-    bool few_integers = members->count <= store->limits.set_max_intset_entries;
-    struct shape shape = {0};
-
-    if (few_integers || can_pack(&store->limits, members->count, 0))
-        map_scan(members, 0, SIZE_MAX, measure, &shape);
-    if (few_integers && !shape.has_text) {
-        if (key->entry)
-            key_delete(key);
-        map_scan(members, 0, SIZE_MAX, add_integer, key);
-    } else if (can_pack(&store->limits, members->count, shape.longest)) {
-        char *at = put_packed(key, &shape, NO_DEADLINE);
-
-        map_scan(members, 0, SIZE_MAX, write_member, &at);
-    } else {
-        members_adopt(key, KIND_SET_LARGE, members, NO_DEADLINE);
-        *members = (struct map){0};
-    }
-    map_clear(members, store);
 }
 
 /* ---- As kinds of value ---- */

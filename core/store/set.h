@@ -13,6 +13,8 @@ bool set_contains(const struct store *store, const struct entry *entry, struct b
  * if that many could not be packed, the set becomes large at once. */
 enum put_result set_add(struct key *key, struct atom member, size_t batch);
 
-/* Replaces any value, and its deadline, with the members of a map that is not empty, in the
- * smallest form that holds them. The map is left empty. */
-void set_assign(struct key *key, struct map *members);
+static inline bool set_can_pack(const struct packing_limits *limits, size_t count, size_t longest)
+{
+    return count <= (size_t)limits->set_max_listpack_entries &&
+           longest <= (size_t)limits->set_max_listpack_value;
+}

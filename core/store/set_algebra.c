@@ -4,7 +4,10 @@
 
 enum {
     /* Building a map costs about this many lookups a member. */
-    LOOKUPS_PER_INSERTION = 3
+    LOOKUPS_PER_INSERTION = 3,
+    /* Few members get past this many operands. */
+    FINGERS = 4,
+    PACKED_PER_LOOKUP = 16,
 };
 
 /* Passes on the members that are in all of the operands, or those that are in none. */
@@ -13,15 +16,32 @@ struct sieve {
     bool in_all;
     pair_visitor *visit;
     void *context;
+    struct map_finger fingers[FINGERS];
 };
+
+static struct sieve sieve_of(struct operands operands, bool in_all, pair_visitor *visit,
+                             void *context)
+{
+    return (struct sieve){
+        .operands = operands, .in_all = in_all, .visit = visit, .context = context};
+}
+
+static bool operand_has(struct sieve *sieve, size_t index, struct atom member)
+{
+    const struct store *store = sieve->operands.store;
+    const struct entry *set = sieve->operands.sets[index];
+
+    if (index < FINGERS && members_are_large(set))
+        return map_has_near(value_root(set), store, member, &sieve->fingers[index]);
+    return members_get(store, set, member, NULL);
+}
 
 static void sift(void *context, const struct pair *pair)
 {
-    const struct sieve *sieve = context;
-    const struct operands *operands = &sieve->operands;
+    struct sieve *sieve = context;
 
-    for (size_t i = 0; i < operands->count; i++)
-        if (members_get(operands->store, operands->sets[i], pair->name, NULL) != sieve->in_all)
+    for (size_t i = 0; i < sieve->operands.count; i++)
+        if (operand_has(sieve, i, pair->name) != sieve->in_all)
             return;
     sieve->visit(sieve->context, pair);
 }
@@ -60,7 +80,9 @@ static struct operands sorted(struct operands operands)
 bool set_intersection(struct operands operands, pair_visitor *visit, void *context)
 {
     operands = sorted(operands);
-    members_each(operands.sets[0], sift, &(struct sieve){after(operands, 0), true, visit, context});
+
+    struct sieve sieve = sieve_of(after(operands, 0), true, visit, context);
+    members_each(operands.sets[0], sift, &sieve);
     return true;
 }
 
@@ -79,7 +101,7 @@ size_t set_intersection_size(struct operands operands, size_t limit)
 
     operands = sorted(operands);
 
-    struct sieve sieve = {after(operands, 0), true, count_member, &count};
+    struct sieve sieve = sieve_of(after(operands, 0), true, count_member, &count);
     do
         cursor = members_scan(operands.sets[0], cursor, limit - count, sift, &sieve);
     while (cursor && count < limit);
@@ -102,10 +124,6 @@ static bool pour(struct map_filler *filler, pair_visitor *visit, void *context)
 /* Roughly, in lookups in a map: a packed set is searched from its start. */
 static size_t lookup_cost(const struct entry *set)
 {
-    enum {
-        PACKED_PER_LOOKUP = 16
-    };
-
     return set && set->kind == KIND_SET_PACKED ? 1 + members_count(set) / PACKED_PER_LOOKUP : 1;
 }
 
@@ -128,8 +146,9 @@ static bool is_cheaper_to_sift(struct operands operands, size_t sources)
 static void sift_out_later(struct operands operands, size_t index, pair_visitor *visit,
                            void *context)
 {
-    members_each(operands.sets[index], sift,
-                 &(struct sieve){after(operands, index), false, visit, context});
+    struct sieve sieve = sieve_of(after(operands, index), false, visit, context);
+
+    members_each(operands.sets[index], sift, &sieve);
 }
 
 bool set_union(struct operands operands, pair_visitor *visit, void *context)
