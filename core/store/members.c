@@ -37,13 +37,6 @@ static const char *find_packed(const struct entry *entry, struct atom name)
     return element_find(packed_of(entry).run, &element, stride_of(entry));
 }
 
-/* Replaces the elements from `from` to `to` with a gap, as packed_splice() does. */
-static char *splice(struct key *key, const char *from, const char *to, size_t added, size_t count)
-{
-    return packed_splice(key, key->entry->kind, (size_t)(from - packed_of(key->entry).run.data),
-                         (size_t)(to - from), added, count);
-}
-
 enum put_result members_put_packed(struct key *key, enum kind kind, const struct pair *pair)
 {
     bool has_value = kind == KIND_HASH_PACKED;
@@ -62,9 +55,11 @@ enum put_result members_put_packed(struct key *key, enum kind kind, const struct
     }
     if (has_value) {
         const char *old = element_skip(found);
+        char *gap =
+            packed_splice(key, kind, (size_t)(old - packed.run.data),
+                          (size_t)(element_skip(old) - old), element_size(&value), packed.count);
 
-        element_write(splice(key, old, element_skip(old), element_size(&value), packed.count),
-                      &value);
+        element_write(gap, &value);
     }
     return PUT_PRESENT;
 }
@@ -72,12 +67,16 @@ enum put_result members_put_packed(struct key *key, enum kind kind, const struct
 static bool remove_packed(struct key *key, struct atom name)
 {
     const char *found = find_packed(key->entry, name);
+    struct packed packed = packed_of(key->entry);
     struct pair pair;
 
-    if (found)
-        splice(key, found, read_pair(found, stride_of(key->entry), &pair), 0,
-               packed_count(key->entry) - 1);
-    return found != NULL;
+    if (!found)
+        return false;
+
+    const char *next = read_pair(found, stride_of(key->entry), &pair);
+    packed_splice(key, key->entry->kind, (size_t)(found - packed.run.data), (size_t)(next - found),
+                  0, packed.count - 1);
+    return true;
 }
 
 /* ---- Large ---- */
