@@ -59,7 +59,7 @@ bool znode_insert_items(struct znodes *nodes, struct znode **leaf, size_t at,
                         const struct zset_item *items, const uint64_t *hashes, size_t count);
 void znode_insert_branch(struct znodes *nodes, struct znode **inner, size_t at,
                          struct branch branch);
-void znode_remove(struct znodes *nodes, struct znode **node, size_t at, size_t count);
+void znode_remove(struct znodes *nodes, struct znode **link, size_t at, size_t count);
 /* Inserts a copy of the entries of `from`, from `first` to its end. */
 void znode_copy(struct znodes *nodes, struct znode **to, size_t at, const struct znode *from,
                 size_t first);
