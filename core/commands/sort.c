@@ -1,20 +1,13 @@
 /* SORT: the members of a list, set or sorted set in order, weighed or replaced by other keys. */
 #include "core/commands/sort.h"
 
-#include <endian.h>
-#include <stdlib.h>
-
 #include "core/base/double.h"
 #include "core/commands/call.h"
+#include "core/commands/sort_order.h"
 #include "core/store/hash.h"
 #include "core/store/list.h"
 #include "core/store/string.h"
-
-/* A member to be sorted. Most comparisons need only `rank`, and so touch no other memory. */
-struct item {
-    uint64_t rank; /* orders as the weight does, or as the first bytes of it */
-    size_t at;     /* in `texts`, which also gives the original order */
-};
+#include "core/store/zset.h"
 
 struct sort {
     struct call *call;
@@ -27,14 +20,11 @@ struct sort {
     bool alphabetic;
     bool descending;
 
-    /* Of the members as they come, those from `first` up to `end` are wanted. */
-    size_t first;
-    size_t end;
-    size_t seen;
+    struct sorter sorter;
+    size_t first; /* of the sorter's members that are wanted */
+    size_t count;
     bool bad_weight;
-    struct buffer items;
-    struct buffer texts; /* each member, and its weight if that is another key's text */
-    struct buffer name;  /* of the key that a pattern stands for */
+    struct buffer name; /* of the key that a pattern stands for */
 };
 
 /* ---- Options ---- */
@@ -137,161 +127,90 @@ static bool look_up(struct sort *sort, struct bytes pattern, struct bytes member
 
 /* ---- Ordering ---- */
 
-static void keep_text(struct sort *sort, struct bytes text)
+static void weigh(void *context, struct bytes member)
 {
-    char length[10];
-
-    buffer_append(&sort->texts, length, (size_t)(varint_write(length, text.len) - length));
-    buffer_append(&sort->texts, text.data, text.len);
-}
-
-static struct bytes text_at(const char *at)
-{
-    struct bytes text;
-
-    text.data = varint_read(at, &text.len);
-    return text;
-}
-
-static struct bytes member_of(const struct sort *sort, const struct item *item)
-{
-    return text_at(buffer_bytes(&sort->texts).data + item->at);
-}
-
-/* Redis reads a weight as a C string, except to order text for storing. */
-static struct bytes significant_part(const struct sort *sort, struct bytes weight)
-{
-    if (!sort->alphabetic || !sort->destination)
-        weight.len = strnlen(weight.data, weight.len);
-    return weight;
-}
-
-static uint64_t rank_of_number(double number)
-{
-    uint64_t bits;
-
-    number += 0.0; /* makes -0 into 0 */
-    memcpy(&bits, &number, sizeof bits);
-    return bits >> 63 ? ~bits : bits | UINT64_C(1) << 63;
-}
-
-/* Above 0, which is left for a weight that is missing. */
-static uint64_t rank_of_text(struct bytes text)
-{
-    uint64_t bits = 0;
-
-    memcpy(&bits, text.data, text.len < sizeof bits ? text.len : sizeof bits);
-    return be64toh(bits) | 1;
-}
-
-static uint64_t weigh(struct sort *sort, struct bytes member)
-{
+    struct sort *sort = context;
     char room[INTEGER_TEXT_SIZE];
     struct bytes weight = member;
     double number = 0;
     bool found = !sort->by || look_up(sort, *sort->by, member, room, &weight);
 
-    weight = found ? significant_part(sort, weight) : bytes_of("");
-    if (!sort->alphabetic) {
+    if (!found)
+        weight = bytes_of("");
+    /* Redis reads a weight as a C string, except to order text for storing. */
+    if (!sort->alphabetic || !sort->destination)
+        weight.len = strnlen(weight.data, weight.len);
+    if (sort->alphabetic) {
+        sorter_add(&sort->sorter, member, found, weight);
+    } else {
         sort->bad_weight |= found && !double_parse(weight, &number);
-        return rank_of_number(number);
-    }
-    if (sort->by)
-        keep_text(sort, weight);
-    return found ? rank_of_text(weight) : 0;
-}
-
-static void collect(void *context, struct bytes member)
-{
-    struct sort *sort = context;
-    struct item item = {.at = buffer_length(&sort->texts)};
-    size_t index = sort->seen++;
-
-    if (index < sort->first || index >= sort->end)
-        return;
-    keep_text(sort, member);
-    if (!sort->unsorted)
-        item.rank = weigh(sort, member);
-    buffer_append(&sort->items, &item, sizeof item);
-}
-
-/* What decides between items of one rank. */
-static struct bytes tie_breaker(const struct sort *sort, const struct item *item)
-{
-    struct bytes member = member_of(sort, item);
-
-    if (!sort->alphabetic)
-        return member;
-    return sort->by ? text_at(member.data + member.len) : significant_part(sort, member);
-}
-
-static int compare(const void *left, const void *right, void *context)
-{
-    const struct sort *sort = context;
-    const struct item *a = sort->descending ? right : left;
-    const struct item *b = sort->descending ? left : right;
-
-    if (a->rank != b->rank)
-        return a->rank < b->rank ? -1 : 1;
-
-    int order = bytes_compare(tie_breaker(sort, a), tie_breaker(sort, b));
-    if (order)
-        return order;
-    return (a->at < b->at) != sort->descending ? -1 : 1;
-}
-
-static void reverse(struct item *items, size_t count)
-{
-    for (size_t i = 0; i < count / 2; i++) {
-        struct item item = items[i];
-
-        items[i] = items[count - 1 - i];
-        items[count - 1 - i] = item;
+        sorter_add(&sort->sorter, member, sorter_rank_of(number), member);
     }
 }
 
-/* A set has no order to reverse, and what is stored must not depend on how it happens to lie. */
-static void adapt_to_set(struct sort *sort)
+/* Equal weights keep the order in which members come. */
+static void keep(void *context, struct bytes member)
 {
-    if (sort->unsorted && sort->destination) {
+    sorter_add(context, member, 0, bytes_of(""));
+}
+
+static void keep_item(void *context, struct zset_item item)
+{
+    keep(context, item.member);
+}
+
+/* Takes the wanted members of a list or sorted set in its own order, without reading the rest. */
+static void keep_window(struct sort *sort, const struct entry *entry, size_t length)
+{
+    char room[INTEGER_TEXT_SIZE];
+
+    if (value_type(entry) == TYPE_ZSET) {
+        size_t first = sort->descending ? length - sort->first - sort->count : sort->first;
+
+        zset_visit(entry, (struct zset_range){first, sort->count, sort->descending}, keep_item,
+                   &sort->sorter);
+    } else {
+        struct list_reader reader =
+            sort->descending ? list_read_from(entry, length - 1 - sort->first, LIST_BACKWARD)
+                             : list_read_from(entry, sort->first, LIST_FORWARD);
+
+        for (size_t i = 0; i < sort->count; i++)
+            keep(&sort->sorter, list_next(&reader, room));
+    }
+    sort->first = 0;
+}
+
+static void apply_limit(struct sort *sort, size_t length)
+{
+    size_t offset = sort->offset < 0 ? 0 : (size_t)sort->offset;
+    size_t limit = sort->limit < 0 ? SIZE_MAX : (size_t)sort->limit;
+
+    sort->first = offset < length ? offset : length;
+    sort->count = limit < length - sort->first ? limit : length - sort->first;
+}
+
+static bool arrange(struct sort *sort, const struct entry *entry)
+{
+    const struct kind_ops *ops = value_ops(entry);
+
+    /* What is stored must not depend on how a set happens to lie. */
+    if (ops->type == TYPE_SET && sort->unsorted && sort->destination) {
         sort->by = NULL;
         sort->unsorted = false;
         sort->alphabetic = true;
     }
-    sort->descending &= !sort->unsorted;
-}
+    sort->sorter.descending = sort->descending;
+    apply_limit(sort, ops->length(entry));
+    if (!sort->unsorted)
+        ops->each(entry, weigh, sort);
+    else if (ops->type == TYPE_SET)
+        ops->each(entry, keep, &sort->sorter);
+    else if (sort->count)
+        keep_window(sort, entry, ops->length(entry));
 
-/* Finds the `*count` items that LIMIT selects, in their final order. */
-static bool arrange(struct sort *sort, const struct entry *entry, struct item **items,
-                    size_t *count)
-{
-    size_t length = value_ops(entry)->length(entry);
-    size_t skipped = sort->offset < 0 ? 0 : (size_t)sort->offset;
-
-    skipped = skipped < length ? skipped : length;
-    /* A negative limit becomes a huge one. */
-    *count = (size_t)sort->limit < length - skipped ? (size_t)sort->limit : length - skipped;
-    if (value_type(entry) == TYPE_SET)
-        adapt_to_set(sort);
-    sort->end = length;
-    if (sort->unsorted) {
-        sort->first = sort->descending ? length - skipped - *count : skipped;
-        sort->end = sort->first + *count;
-    }
-    value_ops(entry)->each(entry, collect, sort);
-    if (sort->items.failed || sort->texts.failed || sort->name.failed)
-        return call_fail_memory(sort->call);
     if (sort->bad_weight)
         return call_fail(sort->call, "ERR One or more scores can't be converted into double");
-
-    *items = (struct item *)sort->items.data;
-    if (!sort->unsorted) {
-        qsort_r(*items, length, sizeof **items, compare, sort);
-        *items += skipped;
-    } else if (sort->descending) {
-        reverse(*items, *count);
-    }
-    return true;
+    return (!sort->name.failed && sorter_sort(&sort->sorter)) || call_fail_memory(sort->call);
 }
 
 /* ---- Output, to `list` or, if that is NULL, to the client. False if memory ran out. ---- */
@@ -324,28 +243,28 @@ static bool put_member(struct sort *sort, struct key *list, struct bytes member)
     return true;
 }
 
-static bool put_all(struct sort *sort, struct key *list, const struct item *items, size_t count)
+static bool put_all(struct sort *sort, struct key *list)
 {
-    for (size_t i = 0; i < count; i++)
-        if (!put_member(sort, list, member_of(sort, &items[i])))
+    for (size_t i = 0; i < sort->count; i++)
+        if (!put_member(sort, list, sorter_member(&sort->sorter, sort->first + i)))
             return false;
     return true;
 }
 
-static void reply_sorted(struct sort *sort, const struct item *items, size_t count)
+static void reply_sorted(struct sort *sort)
 {
     struct reply *reply = sort->call->reply;
     size_t mark = reply_mark(reply);
 
-    reply_array(reply, count * (sort->gets ? sort->gets : 1));
-    if (!put_all(sort, NULL, items, count)) {
+    reply_array(reply, sort->count * (sort->gets ? sort->gets : 1));
+    if (!put_all(sort, NULL)) {
         buffer_truncate(&reply->buffer, mark);
         call_fail_memory(sort->call);
     }
 }
 
 /* The list is built apart, since a pattern may yet name the destination, and building may fail. */
-static void store_sorted(struct sort *sort, const struct item *items, size_t count)
+static void store_sorted(struct sort *sort)
 {
     struct call *call = sort->call;
     struct keyspace apart;
@@ -353,7 +272,7 @@ static void store_sorted(struct sort *sort, const struct item *items, size_t cou
     keyspace_init(&apart, call->space->store);
 
     struct key list = keyspace_find(&apart, *sort->destination);
-    if (put_all(sort, &list, items, count)) {
+    if (put_all(sort, &list)) {
         struct key key = call_find(call, *sort->destination);
 
         if (list.entry) {
@@ -371,10 +290,9 @@ static void store_sorted(struct sort *sort, const struct item *items, size_t cou
 
 static void sort_command(struct call *call)
 {
-    struct buffer empty = {.heap = call->server->heap};
-    struct sort sort = {.call = call, .limit = -1, .items = empty, .texts = empty, .name = empty};
-    struct item *items = NULL;
-    size_t count = 0;
+    struct heap *heap = call->server->heap;
+    struct sort sort = {
+        .call = call, .limit = -1, .sorter = sorter_make(heap), .name = {.heap = heap}};
 
     if (!parse_options(&sort))
         return;
@@ -384,10 +302,9 @@ static void sort_command(struct call *call)
         call_fail(call, "WRONGTYPE Operation against a key holding the wrong kind of value");
         return;
     }
-    if (!key.entry || arrange(&sort, key.entry, &items, &count))
-        (sort.destination ? store_sorted : reply_sorted)(&sort, items, count);
-    buffer_free(&sort.items);
-    buffer_free(&sort.texts);
+    if (!key.entry || arrange(&sort, key.entry))
+        (sort.destination ? store_sorted : reply_sorted)(&sort);
+    sorter_free(&sort.sorter);
     buffer_free(&sort.name);
 }
 
