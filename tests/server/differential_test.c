@@ -283,7 +283,9 @@ static void random_commands_get_the_replies_of_valkey(void **state)
     if (is_snug) {
         assert_true(info_integer(duel->ours, "active_defrag_hits") > 0);
         assert_reply(duel->ours, "FLUSHALL", "+OK");
+        assert_reply(duel->ours, "CONFIG SET active-defrag-move-all no", "+OK");
         wait_until(info_integer(duel->ours, "active_defrag_running") == 0);
+        assert_reply(duel->ours, "SLOWLOG RESET", "+OK");
         assert_int_equal(info_integer(duel->ours, "used_memory"), empty);
     }
 }
