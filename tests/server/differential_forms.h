@@ -201,7 +201,7 @@ static const struct form list_forms[] = {
     {"LPUSHX <list> {3 <element>}", 0},
     {"LRANGE <list> <index> <index>", 0},
     {"LREM <list> <-2..2> <member>", 0},
-    {"LSET <list> <index> <element>", 0},
+    {"LSET <list> <index> <element>", FRAGILE}, /* Valkey cuts a huge index to 32 bits */
     {"LTRIM <list> (<index> <index>|<0..9> <-9..-1>)", 0},
     {"RPOP <list> [<count>]", 0},
     {"RPOPLPUSH <list> <list>", 0},
