@@ -2,8 +2,8 @@
 
 #include "core/base/memory.h"
 
-/* Chunks fill size classes whose slabs are seven pages. Each slab costs metadata, which would be 3%
- * of a chunk of 4 KB, and is 0.4% of these. */
+/* Chunks fill size classes whose slabs are seven pages. That spreads a slab's metadata thin, where
+ * a chunk of 8 KB would be a slab by itself. */
 enum {
     SHORT_LIMIT = 7168 - sizeof(struct chunk),
     LONG_LIMIT = 14336 - sizeof(struct chunk),
