@@ -71,12 +71,20 @@ static unsigned effort_for_waste(const struct defrag *engine)
     return (unsigned)min(options->effort_min + extra, effort_limit(options));
 }
 
-/* Effort does not fall during a pass, unless the options now forbid it. */
+static bool was_cut_short(const struct pass *pass)
+{
+    return pass->stop != STOP_NONE && pass->stop != STOP_FINISHED;
+}
+
+/* Effort does not fall during a pass, unless the options now forbid it. One that was cut short
+ * holds holes that nobody can use, and gives them back whatever its budget. */
 static void raise_effort(struct defrag *engine, int64_t now, unsigned wanted)
 {
     int64_t effort = max(max(wanted, engine->pacer.percent), engine->options.effort_min);
     unsigned limit = effort_limit(&engine->options);
 
+    if (was_cut_short(&engine->pass))
+        limit = DEFRAG_EFFORT_LIMIT;
     pacer_set_percent(&engine->pacer, now, engine->urgent ? limit : (unsigned)min(effort, limit));
 }
 
@@ -269,7 +277,6 @@ void defrag_stop(struct defrag *engine, enum pass_stop why)
         return;
     engine->again = false;
     pass_cut_short(&engine->pass, why);
-    /* Nobody can use the held holes now. */
     hurry(engine, engine->clock(CLOCK_MONOTONIC));
 }
 

@@ -1,0 +1,208 @@
+/* Starting and stopping: configuration files, flags, and what is said when they are wrong. */
+#include <signal.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "tests/support/client.h"
+
+static const char *write_file(const char *text)
+{
+    const char *path = test_format("%s/redis.conf", test_folder());
+    FILE *file = fopen(path, "w");
+
+    assert_non_null(file);
+    fputs(text, file);
+    fclose(file);
+    return path;
+}
+
+/* Starts snug on the file and on a socket of its own, with `flag` and `value` last. */
+static struct server *launch(const char *file, const char *flag, const char *value)
+{
+    struct server *server = test_alloc(sizeof *server);
+
+    server->socket_path = test_format("%s/socket", test_folder());
+    server->process = process_start(ARGV(server_program(SNUG), file, "--port", "0", "--unixsocket",
+                                         server->socket_path, flag, value),
+                                    (struct process_options){0});
+    return server;
+}
+
+static struct client *await(const struct server *server)
+{
+    struct client *client;
+
+    wait_until((client = client_try_connect(server, OVER_UNIX_SOCKET)));
+    return client;
+}
+
+static void assert_refused(const struct server *server, const char *message)
+{
+    assert_int_equal(process_wait(server->process), 1);
+    assert_contains(process_stderr(server->process), message);
+}
+
+static void flags_override_the_file(void **state)
+{
+    struct client *client = await(launch(write_file("hz 20\ndatabases 4\n"), "--hz", "30"));
+
+    (void)state;
+    assert_reply(client, "CONFIG GET hz databases", "pairs [\"hz\", \"30\", \"databases\", \"4\"]");
+}
+
+static void a_file_reads_the_same_however_it_was_saved(void **state)
+{
+    static const char *const files[] = {
+        "hz 20\nmaxmemory 1mb\nrequirepass \"a #b\"\n",
+        "\xef\xbb\xbfhz 20\r\nmaxmemory 1mb\r\nrequirepass \"a #b\"\r\n",
+        "# it's a comment\n\n  \tHZ\t20  \n  # another\nMaxMemory 1MB\nrequirepass 'a #b'",
+        "hz 5\nhz 20\nmaxmemory \"1024kb\"\nsave \"\"\nrequirepass \"a\\x20#b\"\n",
+    };
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        struct client *client = await(launch(write_file(files[i]), NULL, NULL));
+
+        assert_reply(client, "AUTH \"a #b\"", "+OK");
+        assert_reply(client, "CONFIG GET hz maxmemory",
+                     "pairs [\"hz\", \"20\", \"maxmemory\", \"1048576\"]");
+    }
+}
+
+static void a_bad_line_is_named_with_its_cause(void **state)
+{
+    static const char *const cases[][2] = {
+        {"hz 20\n\nnosuch 1\n", "redis.conf, line 3: 'nosuch': unknown option"},
+        {"port 70000", "line 1: 'port': argument must be between 0 and 65535"},
+        {"# x\r\nactivedefrag on\r\n", "line 2: 'activedefrag': argument must be 'yes' or 'no'"},
+        {"hz 20 # fast", "line 1: 'hz': wrong number of arguments"},
+        {"hz", "line 1: 'hz': wrong number of arguments"},
+        {"requirepass \"abc", "line 1: 'requirepass': unbalanced quotes"},
+        {"maxmemory 1.5gb", "line 1: 'maxmemory': argument must be a memory value"},
+        {"dir /no/such/folder", "line 1: 'dir': No such file or directory"},
+        {"include /no/such/file", "line 1: cannot open /no/such/file"},
+        {"appendonly yes", "line 1: 'appendonly': snug keeps data in memory only"},
+        {"save 900 1", "line 1: 'save': snug keeps data in memory only"},
+        {"tls-port 6380", "line 1: 'tls-port': snug does not serve TLS"},
+        {"\x1b[2Jx 1", "line 1: '\\x1b[2Jx': unknown option"},
+    };
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_refused(launch(write_file(cases[i][0]), NULL, NULL), cases[i][1]);
+}
+
+static void a_bad_flag_is_named_with_its_cause(void **state)
+{
+    const char *file = write_file("");
+
+    (void)state;
+    assert_refused(launch(file, "--nosuch", "1"), "command line: 'nosuch': unknown option");
+    assert_refused(launch(file, "--hz", "-1"), "command line: 'hz': argument must be between");
+    assert_refused(launch("/no/such/file", NULL, NULL), "cannot open /no/such/file");
+    assert_refused(launch(test_folder(), NULL, NULL), "Is a directory");
+}
+
+static void an_error_in_an_included_file_names_both(void **state)
+{
+    const char *inner = write_file("\nhz fast\n");
+    const char *outer = write_file(test_format("include %s\n", inner));
+
+    (void)state;
+    assert_refused(launch(outer, NULL, NULL),
+                   test_format("%s, line 1: %s, line 2: 'hz'", outer, inner));
+}
+
+static void a_harmless_option_of_redis_is_logged(void **state)
+{
+    struct server *server = launch(write_file("rdbcompression yes\n"), NULL, NULL);
+
+    (void)state;
+    assert_reply(await(server), "PING", "+PONG");
+    assert_contains(process_stdout(server->process), "no effect in snug: rdbcompression");
+}
+
+static void a_port_or_socket_in_use_stops_the_second_server(void **state)
+{
+    struct server *first = server_start(SNUG, NULL);
+    const char *file = write_file("bind 127.0.0.1");
+    struct server *by_port = launch(file, "--port", first->port_text);
+    struct server *by_socket = launch(file, "--unixsocket", first->socket_path);
+
+    (void)state;
+    assert_int_equal(process_wait(by_port->process), 1);
+    assert_contains(process_stdout(by_port->process), "Address already in use");
+    assert_int_equal(process_wait(by_socket->process), 1);
+    assert_reply(await(first), "PING", "+PONG");
+}
+
+static void the_socket_of_a_killed_server_is_replaced(void **state)
+{
+    const char *file = write_file("unixsocketperm 600");
+    struct server *killed = launch(file, NULL, NULL);
+    struct stat status;
+
+    (void)state;
+    await(killed);
+    process_signal(killed->process, SIGKILL);
+    process_wait(killed->process);
+    launch(file, "--unixsocket", killed->socket_path);
+    assert_reply(await(killed), "PING", "+PONG");
+    assert_int_equal(stat(killed->socket_path, &status), 0);
+    assert_int_equal(status.st_mode & 0777, 0600);
+}
+
+static void shutdown_removes_the_socket_and_the_pid_file(void **state)
+{
+    const char *pidfile = test_format("%s/pid", test_folder());
+    struct server *server = launch(write_file(""), "--pidfile", pidfile);
+    struct client *client = await(server);
+
+    (void)state;
+    assert_reply(client, "SHUTDOWN SAVE", "like -ERR snug keeps data in memory only*");
+    assert_int_equal(access(pidfile, F_OK), 0);
+    client_send(client, "SHUTDOWN NOSAVE");
+    assert_true(client_is_closed(client));
+    assert_int_equal(process_wait(server->process), 0);
+    assert_int_not_equal(access(pidfile, F_OK), 0);
+    assert_int_not_equal(access(server->socket_path, F_OK), 0);
+}
+
+static void end_daemon(void *pid)
+{
+    kill(*(pid_t *)pid, SIGTERM);
+}
+
+static void a_daemon_serves_and_defragments(void **state)
+{
+    struct server *server = launch(write_file("daemonize yes"), NULL, NULL);
+    pid_t *pid = test_alloc(sizeof *pid);
+
+    (void)state;
+    assert_int_equal(process_wait(server->process), 0);
+
+    struct client *client = await(server);
+    *pid = (pid_t)info_integer(client, "process_id");
+    test_defer(end_daemon, pid);
+    assert_reply(client, "MEMORY DEFRAG", "+OK");
+    wait_until(info_integer(client, "defrag_passes") == 1);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(flags_override_the_file),
+        TEST(a_file_reads_the_same_however_it_was_saved),
+        TEST(a_bad_line_is_named_with_its_cause),
+        TEST(a_bad_flag_is_named_with_its_cause),
+        TEST(an_error_in_an_included_file_names_both),
+        TEST(a_harmless_option_of_redis_is_logged),
+        TEST(a_port_or_socket_in_use_stops_the_second_server),
+        TEST(the_socket_of_a_killed_server_is_replaced),
+        TEST(shutdown_removes_the_socket_and_the_pid_file),
+        TEST(a_daemon_serves_and_defragments),
+    };
+
+    return RUN_TESTS(tests);
+}
