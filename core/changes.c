@@ -41,8 +41,10 @@ void changes_announce(struct server *server, struct key *key, enum event_class c
     server->changes++;
     key_recount(key);
     if (key->created && key->entry) {
-        entry_touch(key->entry, server->now_ms);
+        usage_note_creation(key->entry, &server->usage, server->now_ms);
         changes_notify(server, key, EVENT_NEW, "new");
+    } else if (key->entry) {
+        usage_note_change(key->entry, &server->usage, server->now_ms);
     }
     key->created = false;
     if (server->watching.clients)
@@ -50,6 +52,13 @@ void changes_announce(struct server *server, struct key *key, enum event_class c
     if (server->waiting.clients)
         waiting_signal(server, key);
     changes_notify(server, key, class, event);
+}
+
+void changes_remove(struct server *server, struct key *key, bool lazily, enum event_class class,
+                    const char *event)
+{
+    key_delete(key, lazily);
+    changes_announce(server, key, class, event);
 }
 
 void changes_swap(struct server *server, size_t a, size_t b)
@@ -69,11 +78,11 @@ void changes_swap(struct server *server, size_t a, size_t b)
     server->changes++;
 }
 
-void changes_flush(struct server *server, struct keyspace *space)
+void changes_flush(struct server *server, struct keyspace *space, bool lazily)
 {
     watching_signal_all(server, (size_t)(space - server->spaces), space);
     server->changes += space->table.count;
-    keyspace_clear(space);
-    if (!server->heap->objects)
+    keyspace_clear(space, lazily);
+    if (!server->store.keys)
         defrag_stop(&server->defrag, STOP_FLUSHED);
 }

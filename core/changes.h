@@ -15,8 +15,12 @@ void changes_announce(struct server *server, struct key *key, enum event_class c
 void changes_notify(struct server *server, const struct key *key, enum event_class class,
                     const char *event);
 
+/* Deletes a key that is present, and announces it. */
+void changes_remove(struct server *server, struct key *key, bool lazily, enum event_class class,
+                    const char *event);
+
 /* Empties a database. */
-void changes_flush(struct server *server, struct keyspace *space);
+void changes_flush(struct server *server, struct keyspace *space, bool lazily);
 
 /* Exchanges the contents of two databases. Clients stay with the numbers. */
 void changes_swap(struct server *server, size_t a, size_t b);

@@ -46,6 +46,7 @@ struct client {
     struct buffer input; /* read but not yet run */
     size_t database;
     const struct verb *last_verb;
+    size_t largest_reply; /* since its output was last empty */
     enum client_fate fate;
     unsigned modes;
     bool authenticated;
@@ -81,6 +82,7 @@ struct clients {
     TAILQ_HEAD(, client) woken;
     LIST_HEAD(, client) monitors;
     struct alarms alarms;
+    int64_t recount_due; /* see client_budget.h */
 
     struct client *running; /* whose reply is being written */
     struct reply deferred;  /* pushes that wait for the end of that reply */

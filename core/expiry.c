@@ -3,9 +3,42 @@
 #include "core/changes.h"
 #include "core/server.h"
 
+#define SLICE (250 * MICROSECOND)
+
+enum {
+    FIELDS_PER_STEP = 200
+};
+
 bool expiry_has_passed(const struct server *server, int64_t deadline)
 {
     return deadline != NO_DEADLINE && deadline < server->now_ms;
+}
+
+static size_t expire_fields(struct server *server, struct key *key, size_t limit)
+{
+    size_t count = value_ops(key->entry)->expire_fields(key, server->now_ms, limit);
+
+    if (!count)
+        return 0;
+    server->stats.expired.fields += count;
+    changes_announce(server, key, EVENT_HASH, "hexpired");
+    if (!value_ops(key->entry)->length(key->entry)) {
+        key_delete(key, false);
+        changes_announce(server, key, EVENT_GENERIC, "del");
+    }
+    return count;
+}
+
+static bool has_expired_fields(const struct server *server, const struct key *key)
+{
+    return *key->slot & SLOT_HAS_FIELD_DEADLINES &&
+           expiry_has_passed(server, value_ops(key->entry)->next_deadline(key->entry));
+}
+
+static void expire_key(struct server *server, struct key *key)
+{
+    server->stats.expired.keys++;
+    changes_remove(server, key, server->config.lazyfree.expire, EVENT_EXPIRED, "expired");
 }
 
 struct key expiry_find(struct server *server, struct keyspace *space, struct bytes name)
@@ -13,10 +46,132 @@ struct key expiry_find(struct server *server, struct keyspace *space, struct byt
     struct key key = keyspace_find(space, name);
 
     key_note_size(&key);
-    if (expiry_has_passed(server, key_deadline(&key))) {
-        key_delete(&key);
-        server->stats.expired_keys++;
-        changes_announce(server, &key, EVENT_EXPIRED, "expired");
-    }
+    if (!key.entry || !(*key.slot & SLOT_TIMED))
+        return key;
+    if (expiry_has_passed(server, entry_deadline(key.entry)))
+        expire_key(server, &key);
+    else if (has_expired_fields(server, &key))
+        expire_fields(server, &key, SIZE_MAX);
     return key;
+}
+
+/* The entry has been taken off the schedule. */
+static void expire_entry(struct server *server, struct keyspace *space, const struct entry *entry)
+{
+    struct key key = keyspace_find(space, entry_name(entry));
+    struct buffer name;
+    char scratch[256];
+
+    key_note_size(&key);
+    key_own_name(&key, &name, scratch, sizeof scratch);
+    if (expiry_has_passed(server, entry_deadline(entry))) {
+        server->stats.expired.keys_active++;
+        expire_key(server, &key);
+    } else {
+        server->stats.expired.fields_active += expire_fields(server, &key, FIELDS_PER_STEP);
+    }
+    if (key.entry) {
+        schedule_note(&space->schedule, &space->table, key.hash, entry_deadline(key.entry));
+        key_schedule_fields(&key);
+    }
+    buffer_free(&name);
+}
+
+/* Starts from where it stopped, so that the databases take turns. */
+static struct keyspace *next_due_space(struct server *server)
+{
+    size_t count = (size_t)server->config.databases;
+    size_t *next = &server->expiry.next_space;
+
+    for (size_t i = 0; i < count; i++) {
+        struct keyspace *space = &server->spaces[*next];
+
+        *next = *next + 1 < count ? *next + 1 : 0;
+        if (schedule_is_due(&space->schedule, server->now_ms))
+            return space;
+    }
+    return NULL;
+}
+
+bool expiry_step(struct server *server)
+{
+    struct keyspace *space = next_due_space(server);
+    struct entry *due[SEGMENT_FULL_SIZE];
+
+    if (!space)
+        return false;
+
+    size_t count = schedule_take_due(&space->schedule, &space->table, server->now_ms, due);
+    for (size_t i = 0; i < count; i++)
+        expire_entry(server, space, due[i]);
+    return true;
+}
+
+static int64_t extra_effort(const struct server *server)
+{
+    return server->config.active_expire_effort - 1;
+}
+
+void expiry_tick(struct server *server)
+{
+    struct expiry *expiry = &server->expiry;
+
+    expiry->budget = SECOND / server->config.hz * (25 + 2 * extra_effort(server)) / 100;
+    expiry->due = expiry->off ? NEVER : server->now;
+    expiry->behind = false;
+}
+
+static void start_fast_cycle(struct server *server)
+{
+    struct expiry *expiry = &server->expiry;
+
+    expiry->budget = MILLISECOND + extra_effort(server) * MILLISECOND / 4;
+    expiry->fast_due = server->now + 2 * expiry->budget;
+    expiry->due = server->now;
+}
+
+static void run_slice(struct server *server)
+{
+    struct expiry *expiry = &server->expiry;
+    int64_t began = clock_ns(CLOCK_MONOTONIC);
+    int64_t spent;
+    bool more;
+
+    do {
+        more = expiry_step(server);
+        spent = clock_ns(CLOCK_MONOTONIC) - began;
+    } while (more && spent < earlier(SLICE, expiry->budget));
+
+    expiry->budget -= spent;
+    server->stats.expired.ns += spent;
+    server->stats.expired.cycles_cut_short += more && expiry->budget <= 0 && !expiry->behind;
+    expiry->behind = more && (expiry->behind || expiry->budget <= 0);
+    /* The gap lets in the clients that came meanwhile, so that none waits for two slices. */
+    expiry->due = more && expiry->budget > 0 ? began + spent + SLICE / 2 : NEVER;
+    latency_note(server, LATENCY_EXPIRY, spent);
+}
+
+void expiry_run(struct server *server)
+{
+    const struct expiry *expiry = &server->expiry;
+
+    if (expiry->behind && expiry->due == NEVER && server->now >= expiry->fast_due)
+        start_fast_cycle(server);
+    if (server->now >= expiry->due)
+        run_slice(server);
+}
+
+struct backlog expiry_backlog(const struct server *server)
+{
+    struct backlog total = {0};
+
+    for (int64_t i = 0; i < server->config.databases; i++) {
+        const struct keyspace *space = &server->spaces[i];
+        struct backlog part = schedule_backlog(&space->schedule, &space->table, server->now_ms);
+
+        total.keys += part.keys;
+        if (part.late_ms > total.late_ms)
+            total.late_ms = part.late_ms;
+    }
+    return total;
 }

@@ -88,6 +88,8 @@ void limits_review(struct server *server, struct client *client)
 {
     if (client->fate == CLIENT_DROPPED)
         return;
+    if (!buffer_length(&client->reply.buffer))
+        client->largest_reply = 0;
     peak_note(&server->stats.input_peak, limits_input_bytes(client));
     if (limits_input_bytes(client) > (size_t)server->config.client_query_buffer_limit) {
         server->stats.query_limit_disconnections++;

@@ -3,7 +3,10 @@
 #include <stdlib.h>
 
 #include "core/base/memory.h"
+#include "core/client_budget.h"
 #include "core/limits.h"
+
+#define REAPER_POLL MILLISECOND
 
 static size_t spaces_size(const struct server *server)
 {
@@ -23,6 +26,7 @@ void server_init(struct server *server)
 
     arc4random_buf(seed, sizeof seed);
     store_init(&server->store, server->heap, (struct bytes){seed, sizeof seed});
+    reaper_init(&server->reaper, &server->store);
     server->spaces = memory_zeroed(server->heap, spaces_size(server));
     for (size_t i = 0; i < databases; i++)
         keyspace_init(&server->spaces[i], &server->store);
@@ -39,6 +43,8 @@ void server_init(struct server *server)
     choose_run_id(server);
     server_read_clock(server);
     server->started = server->now;
+    server->expiry.due = server->eviction.over_from = NEVER;
+    pressure_init(&server->pressure);
     server_apply_config(server);
 }
 
@@ -46,13 +52,14 @@ void server_free(struct server *server)
 {
     defrag_stop(&server->defrag, STOP_DISABLED);
     for (int64_t i = 0; i < server->config.databases; i++)
-        keyspace_clear(&server->spaces[i]);
+        keyspace_clear(&server->spaces[i], false);
+    reaper_free(&server->reaper);
     heap_free_pinned(server->heap, server->spaces, spaces_size(server));
     rosters_free(server->waiting.keys, (size_t)server->config.databases);
     rosters_free(server->watching.keys, (size_t)server->config.databases);
     rosters_free(server->pubsub.channels, CHANNEL_KINDS);
-    slowlog_trim(&server->slowlog, server->heap, 0);
-    latency_clear(&server->latency, server->heap);
+    slowlog_trim(&server->slowlog, 0);
+    latency_clear(&server->latency);
     registry_free(&server->commands, server->heap);
     config_free(&server->config, server->heap);
 }
@@ -72,9 +79,13 @@ void server_apply_config(struct server *server)
     server->log =
         (struct log){(enum log_level)server->config.loglevel, server->config.logfile.data};
     server->store.limits = server->config.packing;
+    server->store.lazy_overwrites = server->config.lazyfree.server_del;
+    eviction_configure(server);
+    server->tick_due = server->now;
+    server->pressure.checked_frees--;
     defrag_configure(&server->defrag, &server->config.defrag);
     server->slow_ns = slow_threshold_ns(&server->config);
-    slowlog_trim(&server->slowlog, server->heap, (size_t)server->config.slowlog_max_len);
+    slowlog_trim(&server->slowlog, (size_t)server->config.slowlog_max_len);
     limits_configure(server);
 }
 
@@ -82,6 +93,7 @@ void server_reset_stats(struct server *server)
 {
     server->stats = (struct stats){0};
     server->walk.inner_pointers = server->walk.inner_moves = server->walk.values_moved = 0;
+    server->reaper.freed_objects = 0;
     defrag_reset_stats(&server->defrag);
     registry_reset_stats(&server->commands);
 }
@@ -102,6 +114,7 @@ static void tick(struct server *server)
     peak_age(&stats->input_peak, server->now);
     peak_age(&stats->output_peak, server->now);
     stopwatch_calibrate(&server->stopwatch);
+    expiry_tick(server);
 }
 
 static void run_defrag(struct server *server, bool alone)
@@ -126,11 +139,21 @@ int64_t server_run_timers(struct server *server, bool alone)
         server->tick_due = server->now + SECOND / server->config.hz;
         tick(server);
     }
-    if (server->now >= server->defrag.due)
+    pressure_run(server);
+    /* One slice at most, and then the clients have a turn. */
+    if (server->now >= server->eviction.due)
+        eviction_run(server);
+    else if (server->now >= server->defrag.due && server->now < server->expiry.due)
         run_defrag(server, alone);
+    else
+        expiry_run(server);
     limits_run_alarms(server);
-    return earlier(earlier(server->defrag.due, server->tick_due),
-                   alarms_next_due(&server->clients.alarms));
+    client_budget_enforce(server);
+
+    int64_t due = reaper_poll(&server->reaper) ? server->now + REAPER_POLL : server->tick_due;
+    due = earlier(due, earlier(server->eviction.due, server->expiry.due));
+    due = earlier(due, earlier(server->defrag.due, server->pressure.due));
+    return earlier(due, alarms_next_due(&server->clients.alarms));
 }
 
 size_t server_note_peak(struct server *server)
@@ -142,5 +165,8 @@ size_t server_note_peak(struct server *server)
 
 size_t server_data_memory(const struct server *server)
 {
-    return server->startup_memory + server->heap->movable_bytes;
+    const struct heap *heap = server->heap;
+
+    return server->startup_memory + heap->movable_bytes - heap->doomed_bytes -
+           server->store.directory_bytes;
 }

@@ -8,8 +8,11 @@
 #include "core/commands/registry.h"
 #include "core/commands/slowlog.h"
 #include "core/config/config.h"
+#include "core/pressure.h"
 #include "core/stats.h"
+#include "core/store/reaper.h"
 #include "core/store/walk.h"
+#include "core/victims.h"
 
 struct server {
     struct heap *heap;
@@ -21,6 +24,14 @@ struct server {
     struct walk walk;
     struct defrag defrag;
     uint64_t changes;
+
+    struct expiry expiry;
+    struct eviction eviction;
+    struct victims victims;
+    const struct policy *policy;
+    struct usage_rules usage;
+    struct reaper reaper;
+    struct pressure pressure;
 
     struct registry commands;
     struct clients clients;
@@ -63,5 +74,6 @@ int64_t server_run_timers(struct server *server, bool alone);
 /* Returns the most memory that has been in use. */
 size_t server_note_peak(struct server *server);
 
-/* What counts against maxmemory: the data, and not the clients' buffers. */
+/* What counts against maxmemory: the data, and not the clients' buffers, what is about to be freed,
+ * or the tables' directories, whose doubling would evict many keys at once. */
 size_t server_data_memory(const struct server *server);

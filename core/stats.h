@@ -4,6 +4,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "core/eviction.h"
+#include "core/expiry.h"
 #include "core/reply.h"
 
 /* The recent speed of a counter: the mean of its last samples. */
@@ -56,7 +58,8 @@ struct stats {
     uint64_t bytes_out;
     uint64_t keyspace_hits;
     uint64_t keyspace_misses;
-    uint64_t expired_keys;
+    struct expiry_stats expired;
+    struct eviction_stats evicted;
     size_t peak_memory;
 
     struct rate command_rate;

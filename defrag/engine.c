@@ -5,6 +5,7 @@
 #define CHECK_PERIOD (100 * MILLISECOND)
 #define PURGE_PERIOD SECOND
 #define BACKOFF_LIMIT (64 * SECOND)
+#define FREES_POLL (5 * MILLISECOND)
 #define TIDY_POLL (100 * MICROSECOND)
 
 enum {
@@ -118,7 +119,7 @@ static void end_pass(struct defrag *engine, int64_t now)
     engine->stats.running_ns += now - engine->pass_began;
     engine->urgent = false;
     engine->backoff = fruitless ? min(max(2 * engine->backoff, SECOND), BACKOFF_LIMIT) : 0;
-    engine->check_due = now + engine->backoff;
+    engine->check_due = engine->rested = now + engine->backoff;
     engine->checked_frees = engine->heap->frees - 1; /* the pass changed the waste: look again */
     if (engine->again || engine->options.move_all)
         defrag_start(engine);
@@ -172,6 +173,12 @@ static void purge_in_background(struct defrag *engine, int64_t now)
     heap_tidy(engine->heap, HEAP_FLUSH_AND_PURGE);
 }
 
+/* Objects that another thread is about to free would be planned for, and never seen. */
+static bool awaits_frees(const struct defrag *engine)
+{
+    return engine->pass.stage == PASS_QUEUED && engine->heap->doomed_bytes;
+}
+
 /* Does the one thing that is most pressing. The heap is not being tidied. */
 static void work(struct defrag *engine, int64_t now)
 {
@@ -179,7 +186,7 @@ static void work(struct defrag *engine, int64_t now)
         run_slice(engine, now);
         return;
     }
-    if (running(engine) && now < engine->pacer.due)
+    if (running(engine) && (now < engine->pacer.due || awaits_frees(engine)))
         return;
     if (now >= engine->check_due) {
         /* At a small budget, looking must not crowd out moving. */
@@ -215,6 +222,8 @@ static int64_t next_due(const struct defrag *engine, int64_t now)
 {
     if (engine->heap->tidying)
         return now + max(TIDY_POLL, (now - engine->tidy_began) / 3);
+    if (awaits_frees(engine))
+        return now + FREES_POLL;
     if (running(engine))
         return engine->pacer.due;
     return min(max(engine->check_due, now), now + CHECK_PERIOD);
@@ -278,6 +287,16 @@ void defrag_stop(struct defrag *engine, enum pass_stop why)
     engine->again = false;
     pass_cut_short(&engine->pass, why);
     hurry(engine, engine->clock(CLOCK_MONOTONIC));
+}
+
+void defrag_press(struct defrag *engine, bool pass_wanted)
+{
+    int64_t now = engine->clock(CLOCK_MONOTONIC);
+
+    if (pass_wanted && engine->options.enabled && now >= engine->rested)
+        defrag_start(engine);
+    else if (!running(engine))
+        engine->due = engine->purge_due = now;
 }
 
 void defrag_purge(struct defrag *engine)

@@ -57,6 +57,7 @@ struct defrag {
     int64_t purge_due;
     uint64_t purged_frees;
     int64_t backoff; /* the rest after a fruitless pass */
+    int64_t rested;  /* when it ends */
 };
 
 void defrag_init(struct defrag *engine, struct heap *heap, struct defrag_walk walk,
@@ -73,6 +74,10 @@ void defrag_run(struct defrag *engine, bool alone);
  * this jemalloc cannot be defragmented. */
 bool defrag_start(struct defrag *engine);
 void defrag_stop(struct defrag *engine, enum pass_stop why);
+
+/* For an owner that is short of memory: has free pages purged at once, or starts a pass as
+ * defrag_start() does, unless the engine is off or resting after a fruitless one. */
+void defrag_press(struct defrag *engine, bool pass_wanted);
 
 /* Returns the heap's free pages to the kernel, and waits for it. */
 void defrag_purge(struct defrag *engine);

@@ -14,13 +14,20 @@ static void close_heap(struct heap *heap)
     munmap(heap, sizeof *heap);
 }
 
+/* Its tables are sparse, and a mapping of its own leaves the unused parts unbacked. */
+static struct heap *map_heap(void)
+{
+    void *heap =
+        mmap(NULL, sizeof(struct heap), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    return heap == MAP_FAILED ? NULL : heap;
+}
+
 struct heap *heap_create(void)
 {
-    /* Its tables are sparse, and a mapping of its own leaves the unused parts unbacked. */
-    struct heap *heap =
-        mmap(NULL, sizeof *heap, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    struct heap *heap = map_heap();
 
-    if (heap == MAP_FAILED)
+    if (!heap)
         return NULL;
     if (!classes_read(&heap->classes) || !arena_open(&heap->movable) ||
         !arena_open(&heap->pinned) || !arena_cache_open(&heap->own_cache) ||
@@ -39,6 +46,38 @@ void heap_destroy(struct heap *heap)
     heap_await_tidy(heap);
     worker_stop(&heap->worker);
     close_heap(heap);
+}
+
+struct heap *heap_create_proxy(const struct heap *heap)
+{
+    struct heap *proxy = map_heap();
+
+    if (proxy) {
+        classes_read(&proxy->classes);
+        proxy->movable = heap->movable;
+        proxy->pinned = heap->pinned;
+        proxy->cache = ARENA_UNCACHED;
+    }
+    return proxy;
+}
+
+/* The proxy's counts have gone below zero, and wrapped. */
+void heap_absorb(struct heap *heap, struct heap *proxy)
+{
+    heap->movable_bytes += proxy->movable_bytes;
+    heap->pinned_bytes += proxy->pinned_bytes;
+    heap->objects += proxy->objects;
+    heap->frees += proxy->frees;
+    proxy->movable_bytes = proxy->pinned_bytes = proxy->objects = proxy->frees = 0;
+    for (unsigned i = 0; i < heap->classes.count; i++) {
+        heap->live[i] += proxy->live[i];
+        proxy->live[i] = 0;
+    }
+}
+
+void heap_destroy_proxy(struct heap *proxy)
+{
+    munmap(proxy, sizeof *proxy);
 }
 
 static bool is_small(const struct heap *heap, size_t size)

@@ -14,8 +14,9 @@
 struct heap {
     size_t movable_bytes;
     size_t pinned_bytes;
-    size_t objects; /* movable ones */
-    uint64_t frees; /* of any kind, ever: while it stands still, no waste appears */
+    size_t doomed_bytes; /* see heap_create_proxy(); no pass starts while there are any */
+    size_t objects;      /* movable ones */
+    uint64_t frees;      /* of any kind, ever: while it stands still, no waste appears */
     size_t live[CLASS_COUNT_LIMIT];
 
     struct arena movable;
@@ -55,6 +56,13 @@ void heap_free(struct heap *heap, void *object, size_t size);
 void *heap_alloc_pinned(struct heap *heap, size_t size);
 void *heap_resize_pinned(struct heap *heap, void *object, size_t old_size, size_t size);
 void heap_free_pinned(struct heap *heap, void *object, size_t size);
+
+/* Another thread can free this heap's objects through a *proxy*, which has no cache and no plan,
+ * and counts its frees apart. Once that thread is done for the moment, the heap absorbs the counts.
+ * Objects on their way to it must be out of the walk's reach, and counted in `doomed_bytes`. */
+struct heap *heap_create_proxy(const struct heap *heap);
+void heap_absorb(struct heap *heap, struct heap *proxy);
+void heap_destroy_proxy(struct heap *proxy);
 
 /* Emptying the caches takes up to a millisecond, and a purge far longer. Neither can be sliced, so
  * the worker does them, and the heap does without its caches until heap_tidied() returns true. */

@@ -13,6 +13,8 @@ struct heap_usage heap_usage(const struct heap *heap)
     ctl_get(&usage.resident, "stats.resident");
     ctl_get(&usage.metadata, "stats.metadata");
     ctl_get(&usage.muzzy, "stats.arenas.%d.pmuzzy", MALLCTL_ARENAS_ALL);
+    ctl_get(&usage.dirty, "stats.arenas.%d.pdirty", MALLCTL_ARENAS_ALL);
+    usage.dirty *= heap->classes.page;
     usage.muzzy *= heap->classes.page;
     return usage;
 }

@@ -11,6 +11,7 @@ struct heap_usage {
     size_t active;
     size_t resident;
     size_t metadata;
+    size_t dirty;
     size_t muzzy;
 };
 

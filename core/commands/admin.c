@@ -65,6 +65,17 @@ static void debug_digest_value(struct call *call)
     }
 }
 
+static void debug_set_active_expire(struct call *call)
+{
+    int64_t on;
+
+    if (!call_integer(call, call->argv[2], &on))
+        return;
+    call->server->expiry.off = !on;
+    expiry_tick(call->server);
+    reply_ok(call->reply);
+}
+
 enum {
     DEBUG_FLAGS = COMMAND_ADMIN | COMMAND_DEBUG
 };
@@ -76,6 +87,8 @@ static const struct command rows[] = {
     {"debug|digest", debug_digest, 2, DEBUG_FLAGS, NO_KEYS, "", "A fingerprint of all data."},
     {"debug|digest-value", debug_digest_value, -2, DEBUG_FLAGS, NO_KEYS, "[key ...]",
      "A fingerprint of each key's value."},
+    {"debug|set-active-expire", debug_set_active_expire, 3, DEBUG_FLAGS, NO_KEYS, "on",
+     "With 0, keys expire only when something looks for them."},
     HELP_ROW("debug"),
 };
 

@@ -6,10 +6,17 @@
 #include "core/base/number.h"
 #include "core/expiry.h"
 
+void call_touch(const struct call *call, struct entry *entry)
+{
+    struct server *server = call->server;
+
+    usage_note_access(entry, &server->usage, server->now_ms, &server->store.random);
+}
+
 static void touch(const struct call *call, const struct key *key)
 {
     if (key->entry && !(call->client->modes & CLIENT_NO_TOUCH))
-        entry_touch(key->entry, call->server->now_ms);
+        call_touch(call, key->entry);
 }
 
 struct key call_find(struct call *call, struct bytes name)
@@ -69,8 +76,8 @@ void call_prefetch(const struct call *call, size_t first, size_t step, size_t i)
 
 void call_delete(struct call *call, struct key *key)
 {
-    key_delete(key);
-    call_changed(call, key, EVENT_GENERIC, "del");
+    changes_remove(call->server, key, call->server->config.lazyfree.server_del, EVENT_GENERIC,
+                   "del");
 }
 
 bool call_integer(struct call *call, struct bytes argument, int64_t *value)

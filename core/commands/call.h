@@ -31,6 +31,9 @@ struct key call_peek(struct call *call, struct bytes name);
 bool call_write(struct call *call, struct bytes name, enum value_type type, struct key *key);
 bool call_read(struct call *call, struct bytes name, enum value_type type, struct key *key);
 
+/* Counts as a use of the key, even for a NO-TOUCH client. */
+void call_touch(const struct call *call, struct entry *entry);
+
 /* For a loop over the keys at `argv[first]`, `argv[first + step]` and so on. Called with each
  * index `i` in turn, it starts fetching a batch of them now and then. */
 void call_prefetch(const struct call *call, size_t first, size_t step, size_t i);

@@ -13,8 +13,11 @@ static void flush(struct call *call, struct keyspace *first, int64_t count)
         call_fail_syntax(call);
         return;
     }
+
+    bool lazily = call->argc == 2 ? bytes_is(call->argv[1], "async")
+                                  : call->server->config.lazyfree.user_flush;
     for (int64_t i = 0; i < count; i++)
-        changes_flush(call->server, &first[i]);
+        changes_flush(call->server, &first[i], lazily);
     reply_ok(call->reply);
 }
 

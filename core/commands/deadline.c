@@ -27,7 +27,8 @@ bool deadline_parse(struct call *call, struct bytes argument, struct time_form f
 void deadline_apply(struct call *call, struct key *key, int64_t deadline)
 {
     if (deadline <= call->server->now_ms) {
-        call_delete(call, key);
+        changes_remove(call->server, key, call->server->config.lazyfree.expire, EVENT_GENERIC,
+                       "del");
         return;
     }
     key_set_deadline(key, deadline);

@@ -62,15 +62,10 @@ static bool debug_allowed(const struct call *call)
     return access == ACCESS_YES || (access == ACCESS_LOCAL && call->client->origin.local);
 }
 
-static bool over_maxmemory(const struct server *server)
-{
-    return server->config.maxmemory &&
-           server_data_memory(server) > (size_t)server->config.maxmemory;
-}
-
 static bool admit_to_memory(struct call *call, unsigned flags)
 {
-    return !(flags & COMMAND_DENYOOM) || !over_maxmemory(call->server) ||
+    return !call->server->config.maxmemory || eviction_make_room(call->server) ||
+           !(flags & COMMAND_DENYOOM) ||
            call_fail(call, "OOM command not allowed when used memory > 'maxmemory'.");
 }
 
@@ -247,6 +242,8 @@ void dispatch(struct server *server, struct client *client, const struct request
         stopwatch_read(&server->stopwatch);
     }
     server->clients.running = NULL;
+    if (reply_mark(call.reply) > mark + client->largest_reply)
+        client->largest_reply = reply_mark(call.reply) - mark;
     if (client->modes)
         client_end_reply(server, client, mark);
     if (!STAILQ_EMPTY(&server->waiting.ready))

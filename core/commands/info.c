@@ -82,8 +82,7 @@ static void info_stats(struct buffer *out, struct server *server)
     info_decimal(out, "instantaneous_input_kbps", rate_per_second(&stats->input_rate) / 1024);
     info_decimal(out, "instantaneous_output_kbps", rate_per_second(&stats->output_rate) / 1024);
     info_count(out, "rejected_connections", stats->rejected_connections);
-    info_count(out, "expired_keys", stats->expired_keys);
-    info_count(out, "evicted_keys", 0);
+    info_removals(out, server);
     info_count(out, "keyspace_hits", stats->keyspace_hits);
     info_count(out, "keyspace_misses", stats->keyspace_misses);
     info_count(out, "pubsub_channels", channels[CHANNEL_PLAIN].topics.count);

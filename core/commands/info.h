@@ -17,5 +17,6 @@ void info_errorstats(struct buffer *out, struct server *server);
 void info_memory(struct buffer *out, struct server *server);
 void info_defrag(struct buffer *out, struct server *server);
 void info_keysizes(struct buffer *out, struct server *server);
-/* The part of "stats" that is about defragmentation. */
+/* The parts of "stats" that are about expiry and eviction, and about defragmentation. */
+void info_removals(struct buffer *out, const struct server *server);
 void info_defrag_stats(struct buffer *out, const struct server *server);

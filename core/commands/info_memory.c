@@ -1,24 +1,10 @@
 /* What INFO says about memory and its defragmentation. */
-#include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
+#include "core/base/process.h"
+#include "core/client_budget.h"
 #include "core/commands/info.h"
-#include "core/config/option.h"
 #include "defrag/usage.h"
-
-static size_t resident_bytes(void)
-{
-    FILE *file = fopen("/proc/self/statm", "re");
-    char line[128];
-
-    if (!file)
-        return 0;
-
-    const char *second = fgets(line, sizeof line, file) ? strchr(line, ' ') : NULL;
-    fclose(file);
-    return second ? strtoul(second, NULL, 10) * (size_t)getpagesize() : 0;
-}
 
 /* A size, and the same again for people. */
 static void info_size(struct buffer *out, const char *name, size_t bytes)
@@ -59,7 +45,7 @@ void info_memory(struct buffer *out, struct server *server)
     size_t used = heap_used(server->heap);
     size_t peak = server_note_peak(server);
     size_t dataset = dataset_bytes(server);
-    size_t resident = resident_bytes();
+    size_t resident = process_resident_bytes();
 
     info_size(out, "used_memory", used);
     info_size(out, "used_memory_rss", resident);
@@ -83,8 +69,8 @@ void info_memory(struct buffer *out, struct server *server)
     info_count(out, "used_memory_functions", 0);
     info_size(out, "used_memory_scripts", 0);
     info_size(out, "maxmemory", (size_t)server->config.maxmemory);
-    info_text(out, "maxmemory_policy",
-              option_find(bytes_of("maxmemory-policy"))->choices[server->config.maxmemory_policy]);
+    info_text(out, "maxmemory_policy", server->policy->name);
+    info_count(out, "maxmemory_clients", client_budget_limit(server));
     info_excess(out, "allocator_frag", allocator.active, allocator.allocated);
     info_excess(out, "allocator_rss", allocator.resident, allocator.active);
     info_excess(out, "rss_overhead", resident, allocator.resident);
@@ -94,7 +80,8 @@ void info_memory(struct buffer *out, struct server *server)
     buffer_printf(out, "mem_allocator:jemalloc-%d.%d.%d\r\n", JEMALLOC_VERSION_MAJOR,
                   JEMALLOC_VERSION_MINOR, JEMALLOC_VERSION_BUGFIX);
     info_count(out, "active_defrag_running", defrag_effort(&server->defrag));
-    info_count(out, "lazyfree_pending_objects", 0);
+    info_count(out, "lazyfree_pending_objects", server->reaper.pending_objects);
+    info_count(out, "lazyfreed_objects", server->reaper.freed_objects);
 }
 
 void info_defrag(struct buffer *out, struct server *server)
@@ -115,6 +102,34 @@ void info_defrag(struct buffer *out, struct server *server)
     info_number(out, "defrag_longest_slice_us", stats->longest_slice_ns / MICROSECOND);
     info_number(out, "defrag_cpu_us", stats->cpu_ns / MICROSECOND);
     info_text(out, "defrag_last_stop", pass_stop_name(stats->last_stop));
+}
+
+void info_removals(struct buffer *out, const struct server *server)
+{
+    const struct expiry_stats *expired = &server->stats.expired;
+    const struct eviction_stats *evicted = &server->stats.evicted;
+    struct backlog backlog = expiry_backlog(server);
+    int64_t over_from = server->eviction.over_from;
+    int64_t over_ns = over_from == NEVER ? 0 : server->now - over_from;
+    size_t deadlines = 0;
+
+    for (int64_t i = 0; i < server->config.databases; i++)
+        deadlines += server->spaces[i].deadlines;
+    info_count(out, "expired_keys", expired->keys);
+    info_count(out, "expired_keys_active", expired->keys_active);
+    info_count(out, "expired_subkeys", expired->fields);
+    info_count(out, "expired_subkeys_active", expired->fields_active);
+    info_decimal(out, "expired_stale_perc",
+                 backlog.keys < deadlines ? 100.0 * (double)backlog.keys / (double)deadlines
+                                          : 100.0 * (backlog.keys > 0));
+    info_count(out, "expired_due_keys", backlog.keys);
+    info_number(out, "expired_oldest_due_ms", backlog.late_ms);
+    info_count(out, "expired_time_cap_reached_count", expired->cycles_cut_short);
+    info_number(out, "expire_cycle_cpu_milliseconds", expired->ns / MILLISECOND);
+    info_count(out, "evicted_keys", evicted->keys);
+    info_count(out, "evicted_clients", evicted->clients);
+    info_number(out, "total_eviction_exceeded_time", (evicted->over_ns + over_ns) / MILLISECOND);
+    info_number(out, "current_eviction_exceeded_time", over_ns / MILLISECOND);
 }
 
 void info_defrag_stats(struct buffer *out, const struct server *server)

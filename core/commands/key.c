@@ -1,7 +1,7 @@
 /* Commands on keys of any type. */
 #include "core/commands/call.h"
 
-static void del(struct call *call)
+static void remove_keys(struct call *call, bool lazily)
 {
     size_t deleted = 0;
 
@@ -10,11 +10,21 @@ static void del(struct call *call)
 
         struct key key = call_find(call, call->argv[i]);
         if (key.entry) {
-            call_delete(call, &key);
+            changes_remove(call->server, &key, lazily, EVENT_GENERIC, "del");
             deleted++;
         }
     }
     reply_count(call->reply, deleted);
+}
+
+static void del(struct call *call)
+{
+    remove_keys(call, call->server->config.lazyfree.user_del);
+}
+
+static void unlink_command(struct call *call)
+{
+    remove_keys(call, true);
 }
 
 static void count_present(struct call *call, bool touching)
@@ -26,7 +36,7 @@ static void count_present(struct call *call, bool touching)
 
         struct entry *entry = call_peek(call, call->argv[i]).entry;
         if (entry && touching)
-            entry_touch(entry, call->server->now_ms);
+            call_touch(call, entry);
         present += entry != NULL;
     }
     reply_count(call->reply, present);
@@ -51,8 +61,8 @@ static void type(struct call *call)
 
 static const struct command rows[] = {
     {"del", del, -2, COMMAND_WRITE, ALL_KEYS, "key [key ...]", "Deletes keys."},
-    {"unlink", del, -2, COMMAND_WRITE | COMMAND_FAST, ALL_KEYS, "key [key ...]",
-     "The same as DEL."},
+    {"unlink", unlink_command, -2, COMMAND_WRITE | COMMAND_FAST, ALL_KEYS, "key [key ...]",
+     "Deletes keys, and frees large values in the background."},
     {"touch", touch, -2, COMMAND_READONLY | COMMAND_FAST, ALL_KEYS, "key [key ...]",
      "Marks keys as used, and counts those present."},
     {"exists", exists, -2, COMMAND_READONLY | COMMAND_FAST, ALL_KEYS, "key [key ...]",

@@ -1,5 +1,7 @@
 #include "core/commands/latency.h"
 
+#include <stdlib.h>
+
 #include "core/base/memory.h"
 #include "core/commands/call.h"
 
@@ -18,8 +20,8 @@ struct latency_history {
     struct sample ring[HISTORY_LENGTH];
 };
 
-static const char *const event_names[LATENCY_EVENTS] = {"command", "fast-command",
-                                                        "active-defrag-cycle"};
+static const char *const event_names[LATENCY_EVENTS] = {
+    "command", "fast-command", "active-defrag-cycle", "expire-cycle", "eviction-cycle"};
 
 static struct sample *latest(struct latency_history *history)
 {
@@ -45,7 +47,7 @@ void latency_note(struct server *server, enum latency_event event, int64_t durat
     if (!threshold_ms || duration_ns / MILLISECOND < threshold_ms)
         return;
     if (!*history)
-        *history = memory_zeroed(server->heap, sizeof **history);
+        *history = must(calloc(1, sizeof **history));
     record(*history, (struct sample){server->now_ms / 1000, duration_ns / MILLISECOND});
 }
 
@@ -58,21 +60,21 @@ static struct latency_history **find(struct latency *latency, struct bytes name)
     return NULL;
 }
 
-static bool forget(struct heap *heap, struct latency_history **history)
+static bool forget(struct latency_history **history)
 {
     if (!history || !*history)
         return false;
-    heap_free_pinned(heap, *history, sizeof **history);
+    free(*history);
     *history = NULL;
     return true;
 }
 
-size_t latency_clear(struct latency *latency, struct heap *heap)
+size_t latency_clear(struct latency *latency)
 {
     size_t count = 0;
 
     for (size_t i = 0; i < LATENCY_EVENTS; i++)
-        count += forget(heap, &latency->histories[i]);
+        count += forget(&latency->histories[i]);
     return count;
 }
 
@@ -116,10 +118,10 @@ static void latency_history(struct call *call)
 static void latency_reset(struct call *call)
 {
     struct server *server = call->server;
-    size_t count = call->argc == 2 ? latency_clear(&server->latency, server->heap) : 0;
+    size_t count = call->argc == 2 ? latency_clear(&server->latency) : 0;
 
     for (size_t i = 2; i < call->argc; i++)
-        count += forget(server->heap, find(&server->latency, call->argv[i]));
+        count += forget(find(&server->latency, call->argv[i]));
     reply_count(call->reply, count);
 }
 

@@ -1,13 +1,16 @@
 /* The stalls that reached latency-monitor-threshold: for each cause, the worst in each of the
- * latest seconds that had one. */
+ * latest seconds that had one. Like the slow log, it is outside the heap. */
 #pragma once
 
-#include "defrag/heap.h"
+#include <stddef.h>
+#include <stdint.h>
 
 enum latency_event {
     LATENCY_COMMAND,
     LATENCY_FAST_COMMAND,
     LATENCY_DEFRAG,
+    LATENCY_EXPIRY,
+    LATENCY_EVICTION,
     LATENCY_EVENTS,
 };
 
@@ -20,4 +23,4 @@ struct server;
 void latency_note(struct server *server, enum latency_event event, int64_t duration_ns);
 
 /* Forgets all, and returns how many events had a history. */
-size_t latency_clear(struct latency *latency, struct heap *heap);
+size_t latency_clear(struct latency *latency);

@@ -31,7 +31,7 @@ bool list_push(struct call *call, struct key *key, enum list_way end, const stru
             continue;
         list_drop(key, end, i);
         if (key->entry && !length)
-            key_delete(key);
+            key_delete(key, false);
         return call_fail_memory(call);
     }
     call_changed(call, key, EVENT_LIST, end == LIST_FORWARD ? "lpush" : "rpush");

@@ -19,12 +19,32 @@ static void object_encoding(struct call *call)
         reply_text(call->reply, value_ops(entry)->encoding(entry));
 }
 
+static bool measures(struct call *call, bool frequency)
+{
+    if ((call->server->usage.measure == USAGE_FREQUENCY) == frequency)
+        return true;
+    reply_error(call->reply,
+                "ERR An LFU maxmemory policy is %s not tracked. After a change of policy the "
+                "figures are right only once the keys have been used again.",
+                frequency ? "not selected, access frequency" : "selected, idle time");
+    return false;
+}
+
 static void object_idletime(struct call *call)
 {
     const struct entry *entry = inspect(call);
 
-    if (entry)
-        reply_integer(call->reply, entry_idle_seconds(entry, call->server->now_ms));
+    if (entry && measures(call, false))
+        reply_integer(call->reply, usage_idle_seconds(entry, call->server->now_ms));
+}
+
+static void object_freq(struct call *call)
+{
+    const struct entry *entry = inspect(call);
+
+    if (entry && measures(call, true))
+        reply_integer(call->reply,
+                      usage_frequency(entry, &call->server->usage, call->server->now_ms));
 }
 
 static void object_refcount(struct call *call)
@@ -39,6 +59,8 @@ static const struct command rows[] = {
      "Redis's name for the form that a value has."},
     {"object|idletime", object_idletime, 3, COMMAND_READONLY, KEYS(2, 2, 1), "key",
      "Seconds since a key was last used."},
+    {"object|freq", object_freq, 3, COMMAND_READONLY, KEYS(2, 2, 1), "key",
+     "A key's logarithmic count of uses, under an LFU policy."},
     {"object|refcount", object_refcount, 3, COMMAND_READONLY, KEYS(2, 2, 1), "key",
      "Always 1: no value is shared."},
     HELP_ROW("object"),

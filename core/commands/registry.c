@@ -4,7 +4,7 @@
 #include "core/base/number.h"
 #include "core/commands/families.h"
 
-#define DECLARE(family) extern const struct command_family family __attribute__((weak));
+#define DECLARE(family) extern const struct command_family family;
 #define ADDRESS(family) &(family),
 FOR_EACH_FAMILY(DECLARE)
 static const struct command_family *const families[] = {FOR_EACH_FAMILY(ADDRESS)};
@@ -39,13 +39,13 @@ void registry_init(struct registry *registry, struct heap *heap)
 {
     *registry = (struct registry){0};
     for (size_t i = 0; i < LENGTH_OF(families); i++)
-        registry->count += families[i] ? families[i]->count : 0;
+        registry->count += families[i]->count;
     registry->verbs = memory_zeroed(heap, registry->count * sizeof *registry->verbs);
 
     struct verb *verb = registry->verbs;
     struct verb *container = verb;
     for (size_t i = 0; i < LENGTH_OF(families); i++) {
-        for (size_t j = 0; families[i] && j < families[i]->count; j++, verb++) {
+        for (size_t j = 0; j < families[i]->count; j++, verb++) {
             const struct command *row = &families[i]->rows[j];
 
             *verb = (struct verb){.row = row, .group = families[i]->group};

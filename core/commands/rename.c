@@ -22,6 +22,9 @@ static void take(struct call *call, struct transfer *transfer, const char *from_
 {
     key_take(&transfer->to, &transfer->from);
     walk_renamed(&call->server->walk, &transfer->from, &transfer->to);
+    /* It is new to its name, but keeps its record of use. */
+    transfer->to.created = false;
+    changes_notify(call->server, &transfer->to, EVENT_NEW, "new");
     call_changed(call, &transfer->from, EVENT_GENERIC, from_event);
     call_changed(call, &transfer->to, EVENT_GENERIC, to_event);
 }

@@ -1,5 +1,7 @@
 #include "core/commands/slowlog.h"
 
+#include <stdlib.h>
+
 #include "core/commands/secrets.h"
 
 enum {
@@ -54,9 +56,9 @@ static void describe(struct reply *reply, const struct call *call, int64_t durat
     describe_text(reply, client->name.len ? client->name : bytes_of(""));
 }
 
-static void add(struct slowlog *log, struct heap *heap, struct bytes reply)
+static void add(struct slowlog *log, struct bytes reply)
 {
-    struct slow_command *command = heap_alloc_pinned(heap, sizeof *command + reply.len);
+    struct slow_command *command = malloc(sizeof *command + reply.len);
 
     if (!command)
         return;
@@ -78,18 +80,18 @@ void slowlog_note(const struct call *call, int64_t duration_ns)
         return;
     describe(&description, call, duration_ns / MICROSECOND);
     if (!description.buffer.failed)
-        add(&server->slowlog, server->heap, buffer_bytes(&description.buffer));
+        add(&server->slowlog, buffer_bytes(&description.buffer));
     buffer_free(&description.buffer);
-    slowlog_trim(&server->slowlog, server->heap, (size_t)server->config.slowlog_max_len);
+    slowlog_trim(&server->slowlog, (size_t)server->config.slowlog_max_len);
 }
 
-void slowlog_trim(struct slowlog *log, struct heap *heap, size_t count)
+void slowlog_trim(struct slowlog *log, size_t count)
 {
     for (; log->count > count; log->count--) {
         struct slow_command *oldest = TAILQ_LAST(&log->commands, slow_commands);
 
         TAILQ_REMOVE(&log->commands, oldest, link);
-        heap_free_pinned(heap, oldest, sizeof *oldest + oldest->len);
+        free(oldest);
     }
 }
 
@@ -121,7 +123,7 @@ static void slowlog_len(struct call *call)
 
 static void slowlog_reset(struct call *call)
 {
-    slowlog_trim(&call->server->slowlog, call->server->heap, 0);
+    slowlog_trim(&call->server->slowlog, 0);
     reply_ok(call->reply);
 }
 

@@ -1,4 +1,6 @@
-/* The latest commands that took longer than slowlog-log-slower-than. */
+/* The latest commands that took longer than slowlog-log-slower-than.
+ *
+ * It is outside the heap, so that used_memory depends on the data and not on what was slow. */
 #pragma once
 
 #include <sys/queue.h>
@@ -17,4 +19,4 @@ struct call;
 void slowlog_note(const struct call *call, int64_t duration_ns);
 
 /* Keeps the newest `count`. */
-void slowlog_trim(struct slowlog *log, struct heap *heap, size_t count);
+void slowlog_trim(struct slowlog *log, size_t count);

@@ -285,7 +285,7 @@ static void store_sorted(struct sort *sort)
     } else {
         call_fail_memory(call);
     }
-    keyspace_clear(&apart);
+    keyspace_clear(&apart, false);
 }
 
 static void sort_command(struct call *call)

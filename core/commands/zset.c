@@ -129,7 +129,7 @@ static void add(struct call *call, unsigned flags)
     if (tally[OUTCOME_ADDED] || tally[OUTCOME_CHANGED])
         call_changed(call, &key, EVENT_ZSET, flags & ADD_INCR ? "zincr" : "zadd");
     else if (key.entry && !zset_count(key.entry))
-        key_delete(&key); /* it was made for a member that found no memory */
+        key_delete(&key, false); /* it was made for a member that found no memory */
     reply_outcomes(call, tally, flags, item.score);
 }
 

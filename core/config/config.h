@@ -3,8 +3,18 @@
 
 #include "core/base/buffer.h"
 #include "core/config/output_limits.h"
+#include "core/config/share.h"
 #include "core/store/store.h"
 #include "defrag/engine.h"
+
+/* Which deletions free large values in the background. */
+struct lazyfree_options {
+    bool expire;
+    bool eviction;
+    bool server_del;
+    bool user_del;
+    bool user_flush;
+};
 
 /* Numbers and choices are int64_t. Texts are pinned copies that end in a NUL. */
 struct config {
@@ -43,13 +53,22 @@ struct config {
 
     /* Data */
     int64_t databases;
-    int64_t maxmemory;
-    int64_t maxmemory_policy;
     struct bytes save;
     bool appendonly;
     struct packing_limits packing;
 
+    /* Memory */
+    int64_t maxmemory;
+    int64_t maxmemory_policy;
+    int64_t maxmemory_samples;
+    int64_t maxmemory_eviction_tenacity;
+    struct share maxmemory_clients;
+    int64_t lfu_log_factor;
+    int64_t lfu_decay_time;
+    int64_t active_expire_effort;
+    struct lazyfree_options lazyfree;
     struct defrag_options defrag;
+    int64_t active_defrag_rss_slack;
 };
 
 enum access {

@@ -6,6 +6,8 @@
 #include "core/base/memory.h"
 #include "core/config/events.h"
 #include "core/config/option.h"
+#include "core/policy.h"
+#include "core/victims.h"
 
 static const char *resolve_dir(struct config *config, struct heap *heap)
 {
@@ -37,6 +39,7 @@ static const char *refuse_persistence(struct config *config, struct heap *heap)
                : NULL;
 }
 
+#define POLICY_NAME(name, ...) name,
 #define AT(field) offsetof(struct config, field)
 #define CHOICES(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
 
@@ -102,10 +105,6 @@ const struct option options[] = {
 
     {"databases", OPTION_NUMBER, AT(databases), "16", "Number of databases.", .min = 1,
      .max = 1 << 16, .fixed = true},
-    {"maxmemory", OPTION_SIZE, AT(maxmemory), "0",
-     "Bytes of data above which writes are refused, or 0 for no limit.", .max = INT64_MAX},
-    {"maxmemory-policy", OPTION_CHOICE, AT(maxmemory_policy), "noeviction",
-     "What happens at that limit.", CHOICES("noeviction")},
     {"save", OPTION_WORDS, AT(save), "", "Must be empty.", .check = refuse_persistence},
     {"appendonly", OPTION_SWITCH, AT(appendonly), "no", "Must be `no`.",
      .check = refuse_persistence},
@@ -129,6 +128,36 @@ const struct option options[] = {
     {"zset-max-listpack-value", OPTION_SIZE, AT(packing.zset_max_listpack_value), "64",
      "Longest member of a packed sorted set.", .max = INT64_MAX, .alias = "zset-max-ziplist-value"},
 
+    {"maxmemory", OPTION_SIZE, AT(maxmemory), "0", "Most bytes of data, or 0 for no limit.",
+     .max = INT64_MAX},
+    {"maxmemory-policy", OPTION_CHOICE, AT(maxmemory_policy), "noeviction",
+     "Which keys are evicted at that limit.",
+     .choices = (const char *const[]){FOR_EACH_POLICY(POLICY_NAME) NULL}},
+    {"maxmemory-samples", OPTION_NUMBER, AT(maxmemory_samples), "5",
+     "Keys looked at for each eviction.", .min = 1, .max = SAMPLE_LIMIT},
+    {"maxmemory-eviction-tenacity", OPTION_NUMBER, AT(maxmemory_eviction_tenacity), "10",
+     "How long eviction may hold a command up: 0.5 ms at 10, for ever at 100.", .max = 100},
+    {"maxmemory-clients", OPTION_CUSTOM, AT(maxmemory_clients), "auto",
+     "Most bytes of all clients' buffers, a percentage of `maxmemory`, or 0 for no limit. With "
+     "`maxmemory` set, `auto` is the larger of 10% and 64 MB.",
+     .parse = share_parse, .show = share_show},
+    {"lfu-log-factor", OPTION_NUMBER, AT(lfu_log_factor), "10",
+     "The higher, the more uses a step of the LFU counter takes.", .max = INT_MAX},
+    {"lfu-decay-time", OPTION_NUMBER, AT(lfu_decay_time), "1",
+     "Idle minutes that take one off the LFU counter, or 0 for no decay.", .max = INT_MAX},
+    {"active-expire-effort", OPTION_NUMBER, AT(active_expire_effort), "1",
+     "Each step above 1 gives expiry 2% more of the CPU.", .min = 1, .max = 10},
+    {"lazyfree-lazy-expire", OPTION_SWITCH, AT(lazyfree.expire), "no",
+     .help = "Free large values that expire in the background."},
+    {"lazyfree-lazy-eviction", OPTION_SWITCH, AT(lazyfree.eviction), "no",
+     .help = "The same for those that are evicted."},
+    {"lazyfree-lazy-server-del", OPTION_SWITCH, AT(lazyfree.server_del), "no",
+     .help = "The same for those that a command replaces."},
+    {"lazyfree-lazy-user-del", OPTION_SWITCH, AT(lazyfree.user_del), "no",
+     .help = "Make `DEL` work as `UNLINK`."},
+    {"lazyfree-lazy-user-flush", OPTION_SWITCH, AT(lazyfree.user_flush), "no",
+     .help = "Make `ASYNC` the default of `FLUSHDB` and `FLUSHALL`."},
+
     {"activedefrag", OPTION_SWITCH, AT(defrag.enabled), "yes",
      .help = "Start a pass when the waste passes both thresholds."},
     {"active-defrag-ignore-bytes", OPTION_SIZE, AT(defrag.ignore_bytes), "100mb",
@@ -143,6 +172,10 @@ const struct option options[] = {
      "CPU percentage at the upper threshold. Effort never exceeds 75.", .min = 1, .max = 99},
     {"active-defrag-cycle-us", OPTION_NUMBER, AT(defrag.slice_us), "250",
      "Longest slice, in microseconds.", .max = 100000},
+    {"active-defrag-rss-slack", OPTION_NUMBER, AT(active_defrag_rss_slack), "5",
+     "Percentage by which RSS may exceed `maxmemory` before it is brought down whatever the "
+     "thresholds, or 0 for off.",
+     .max = 1000},
     {"active-defrag-move-all", OPTION_SWITCH, AT(defrag.move_all), "no",
      .help = "For tests: run pass after pass, each moving every object."},
     {0},

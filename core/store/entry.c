@@ -46,19 +46,6 @@ int64_t entry_deadline(const struct entry *entry)
     return (int64_t)(le64toh(bits) & UINT64_MAX >> (64 - 16 * entry->deadline_pairs));
 }
 
-int64_t entry_idle_seconds(const struct entry *entry, int64_t now_ms)
-{
-    return (now_ms / 1000 - (entry->usage[0] | entry->usage[1] << 8 | entry->usage[2] << 16)) &
-           0xffffff;
-}
-
-void entry_touch(struct entry *entry, int64_t now_ms)
-{
-    uint32_t seconds = htole32((uint32_t)(now_ms / 1000));
-
-    memcpy(entry->usage, &seconds, sizeof entry->usage);
-}
-
 size_t entry_size_for(size_t name_len, size_t body_len, int64_t deadline)
 {
     return sizeof(struct entry) + deadline_size(deadline) + varint_size(name_len) + name_len +

@@ -17,7 +17,7 @@
 struct entry {
     uint8_t kind : 5;
     uint8_t deadline_pairs : 3; /* of bytes */
-    uint8_t usage[3];           /* when the key was last used, for eviction */
+    uint8_t usage[3];           /* see usage.h */
     char rest[];
 };
 
@@ -29,10 +29,6 @@ static inline char *entry_writable_body(struct entry *entry)
 {
     return (char *)entry_body(entry).data;
 }
-
-/* `usage` is the Unix time in seconds, modulo 2^24, so idle times are right up to 194 days. */
-void entry_touch(struct entry *entry, int64_t now_ms);
-int64_t entry_idle_seconds(const struct entry *entry, int64_t now_ms);
 
 /* The bytes that an entry asks the heap for. */
 size_t entry_size_for(size_t name_len, size_t body_len, int64_t deadline);

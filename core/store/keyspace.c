@@ -1,5 +1,7 @@
 #include "core/store/keyspace.h"
 
+#include "core/base/memory.h"
+#include "core/store/reaper.h"
 #include "core/store/table_scan.h"
 
 static struct bytes name_of(const void *entry)
@@ -7,22 +9,29 @@ static struct bytes name_of(const void *entry)
     return entry_name(entry);
 }
 
-static void destroy(struct store *store, void *entry)
-{
-    value_release(store, entry);
-    entry_free(store->heap, entry);
-}
-
 void keyspace_init(struct keyspace *space, struct store *store)
 {
-    static const struct table_type entries = {.name_of = name_of};
+    static const struct table_type entries = {.name_of = name_of, .timed = true};
 
     *space = (struct keyspace){.store = store, .table = {.type = &entries}};
 }
 
-void keyspace_clear(struct keyspace *space)
+static size_t directory_bytes(const struct keyspace *space)
 {
-    table_clear(&space->table, space->store, destroy);
+    return table_directory_bytes(&space->table, space->store->heap);
+}
+
+void keyspace_clear(struct keyspace *space, bool lazily)
+{
+    struct store *store = space->store;
+
+    store->directory_bytes -= directory_bytes(space);
+    store->keys -= space->table.count;
+    if (lazily && space->table.count)
+        reaper_take_table(store->reaper, &space->table);
+    else
+        table_clear(&space->table, store, value_destroy);
+    space->schedule = (struct schedule){0};
     space->deadlines = 0;
     space->deadline_sum = 0;
     memset(space->sizes, 0, sizeof space->sizes);
@@ -42,6 +51,16 @@ struct key keyspace_find(struct keyspace *space, struct bytes name)
     };
 }
 
+void key_own_name(struct key *key, struct buffer *copy, char *scratch, size_t size)
+{
+    *copy = (struct buffer){.heap = key_store(key)->heap};
+    buffer_borrow(copy, scratch, size);
+    buffer_append(copy, key->name.data, key->name.len);
+    if (copy->failed)
+        memory_exhausted();
+    key->name = buffer_bytes(copy);
+}
+
 void key_note_size(struct key *key)
 {
     key->counted = NULL;
@@ -53,17 +72,31 @@ void key_note_size(struct key *key)
     }
 }
 
+void key_schedule_fields(struct key *key)
+{
+    if (value_ops(key->entry)->next_deadline)
+        schedule_note(&key->space->schedule, &key->space->table, key->hash,
+                      value_ops(key->entry)->next_deadline(key->entry));
+}
+
 void key_recount(struct key *key)
 {
     if (key->counted)
         --*key->counted;
     key_note_size(key);
-    if (key->counted)
+    if (key->counted) {
         ++*key->counted;
+        key_schedule_fields(key);
+    }
 }
 
-static void count_deadline(struct keyspace *space, int64_t before, int64_t after)
+/* The key is in the table. */
+static void change_deadline(const struct key *key, int64_t before, int64_t after)
 {
+    struct keyspace *space = key->space;
+
+    if (before == after)
+        return;
     if (before != NO_DEADLINE) {
         space->deadlines--;
         space->deadline_sum -= before;
@@ -71,6 +104,8 @@ static void count_deadline(struct keyspace *space, int64_t before, int64_t after
     if (after != NO_DEADLINE) {
         space->deadlines++;
         space->deadline_sum += after;
+        if (before == NO_DEADLINE || after < before)
+            schedule_note(&space->schedule, &space->table, key->hash, after);
     }
 }
 
@@ -78,16 +113,36 @@ static char *adopt(struct key *key, struct entry *entry, enum kind kind)
 {
     entry->kind = kind & 0x1f;
     key->entry = entry;
-    slot_assign(key->slot, entry, value_has_root(entry) ? SLOT_HAS_CHILDREN : 0);
+    slot_assign(key->slot, entry,
+                (value_has_root(entry) ? SLOT_HAS_CHILDREN : 0) |
+                    (entry->deadline_pairs ? SLOT_HAS_DEADLINE : 0) |
+                    (value_ops(entry)->next_deadline ? SLOT_HAS_FIELD_DEADLINES : 0));
     return entry_writable_body(entry);
 }
 
 static char *reshape(struct key *key, enum kind kind, size_t body_len, size_t kept,
                      int64_t deadline)
 {
-    count_deadline(key->space, entry_deadline(key->entry), deadline);
+    change_deadline(key, entry_deadline(key->entry), deadline);
     return adopt(key, entry_reshape(key_store(key)->heap, key->entry, body_len, kept, deadline),
                  kind);
+}
+
+static void release_value(struct key *key, bool lazily)
+{
+    if (lazily && reaper_wants(key->entry))
+        reaper_take_value(key_store(key)->reaper, key->entry);
+    else
+        value_release(key_store(key), key->entry);
+}
+
+/* Follows a change to the table, which had `depth` before it. */
+static void recount_directory(struct keyspace *space, uint32_t depth)
+{
+    if (space->table.depth != depth)
+        space->store->directory_bytes +=
+            directory_bytes(space) -
+            table_directory_bytes(&(struct table){.depth = depth}, space->store->heap);
 }
 
 char *key_put(struct key *key, enum kind kind, size_t body_len, int64_t deadline)
@@ -95,14 +150,17 @@ char *key_put(struct key *key, enum kind kind, size_t body_len, int64_t deadline
     struct store *store = key_store(key);
 
     if (key->entry) {
-        value_release(store, key->entry);
+        release_value(key, store->lazy_overwrites);
         return reshape(key, kind, body_len, 0, deadline);
     }
 
     struct entry *entry = entry_create(store->heap, key->name, body_len, deadline);
-    count_deadline(key->space, NO_DEADLINE, deadline);
+    uint32_t depth = key->space->table.depth;
     key->created = true;
     key->slot = table_insert(&key->space->table, store, key->hash, entry);
+    store->keys++;
+    recount_directory(key->space, depth);
+    change_deadline(key, NO_DEADLINE, deadline);
     return adopt(key, entry, kind);
 }
 
@@ -137,16 +195,20 @@ void key_set_deadline(struct key *key, int64_t deadline)
 /* Leaves what the value owns outside its entry. */
 static void unlink_entry(struct key *key)
 {
-    count_deadline(key->space, entry_deadline(key->entry), NO_DEADLINE);
+    uint32_t depth = key->space->table.depth;
+
+    change_deadline(key, entry_deadline(key->entry), NO_DEADLINE);
     table_remove(&key->space->table, key_store(key), key->hash, key->slot);
+    key_store(key)->keys--;
+    recount_directory(key->space, depth);
     entry_free(key_store(key)->heap, key->entry);
     key->slot = NULL;
     key->entry = NULL;
 }
 
-void key_delete(struct key *key)
+void key_delete(struct key *key, bool lazily)
 {
-    value_release(key_store(key), key->entry);
+    release_value(key, lazily);
     unlink_entry(key);
 }
 

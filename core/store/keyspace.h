@@ -3,7 +3,8 @@
  * It does not know the time. Whoever finds a key decides whether it has expired. */
 #pragma once
 
-#include "core/store/table.h"
+#include "core/base/buffer.h"
+#include "core/store/schedule.h"
 #include "core/store/value.h"
 
 /* How far the defrag walk has come in a keyspace. See walk.h. */
@@ -23,6 +24,8 @@ struct keyspace {
     struct table table;
     size_t deadlines;      /* keys that have one */
     __int128 deadline_sum; /* for their mean */
+    struct schedule schedule;
+    uint64_t sample_position; /* for eviction */
     struct keyspace_walk walk;
     uint32_t sizes[TYPE_COUNT][SIZE_BUCKETS];
 };
@@ -40,7 +43,8 @@ struct key {
 };
 
 void keyspace_init(struct keyspace *space, struct store *store);
-void keyspace_clear(struct keyspace *space);
+/* `lazily`, here and below, leaves what would take long to free to the store's `reaper`. */
+void keyspace_clear(struct keyspace *space, bool lazily);
 struct key keyspace_find(struct keyspace *space, struct bytes name);
 
 static inline struct store *key_store(const struct key *key)
@@ -56,6 +60,10 @@ static inline int64_t key_deadline(const struct key *key)
 
 /* Creates the key or drops its value, and returns a body for the caller to fill. */
 char *key_put(struct key *key, enum kind kind, size_t body_len, int64_t deadline);
+
+/* For a key whose name points into its entry, which is about to change: copies the name to `copy`,
+ * which starts in `scratch` and must be freed afterwards. */
+void key_own_name(struct key *key, struct buffer *copy, char *scratch, size_t size);
 
 /* Keep `sizes` true: the first before a key is changed, the second after every change. */
 void key_note_size(struct key *key);
@@ -74,6 +82,8 @@ char *key_resize(struct key *key, enum kind kind, size_t body_len);
 /* The same, replacing `removed` bytes at `offset` with a gap of `added`, which it returns. */
 char *key_splice(struct key *key, enum kind kind, size_t offset, size_t removed, size_t added);
 void key_set_deadline(struct key *key, int64_t deadline);
-void key_delete(struct key *key);
+void key_delete(struct key *key, bool lazily);
+/* Puts the first deadline of its fields on the schedule. key_recount() does this too. */
+void key_schedule_fields(struct key *key);
 /* Makes it valid again after other keys have been added or deleted. */
 void key_find_again(struct key *key);

@@ -42,8 +42,11 @@ void segment_remove(struct segment *segment, slot_t *slot)
 
 bool segment_is_sparse(const struct segment *segment)
 {
-    /* Small size classes are far apart, and so a small segment may be half empty when new. */
-    return (segment->count + SMALLEST_SIZE) * 100 < segment->homes * LOAD_SPARSE;
+    /* Small size classes are far apart, and so a small segment may be half empty when new. Slots
+     * that crowd one end cannot be given less room, and that is not tried after every removal. */
+    return (segment->count + SMALLEST_SIZE + segment->lanes / 2) * 100 <
+               segment->homes * LOAD_SPARSE &&
+           segment->count % SMALLEST_SIZE == 0;
 }
 
 size_t segment_gather(const struct segment *segment, slot_t *run)
@@ -75,18 +78,19 @@ static bool fits(const struct segment *shape, const slot_t *run)
 }
 
 struct segment segment_shape(const struct heap *heap, const slot_t *run, size_t count,
-                             size_t at_least)
+                             size_t at_least, unsigned lanes)
 {
     size_t size = count * 100 / LOAD_FRESH + SMALLEST_SIZE;
 
     for (size = size > at_least ? size : at_least;; size++) {
-        size = heap_class_size(heap, size * sizeof *run) / sizeof *run;
+        size = heap_class_size(heap, (size + lanes) * sizeof *run) / sizeof *run - lanes;
 
         size_t overflow = size / 16 + 2 < OVERFLOW_LIMIT ? size / 16 + 2 : OVERFLOW_LIMIT;
         struct segment shape = {
             .count = (uint16_t)count,
             .size = (uint16_t)size,
             .homes = (uint16_t)(size - overflow),
+            .lanes = (uint8_t)lanes,
         };
         if (fits(&shape, run))
             return shape;

@@ -18,15 +18,37 @@ enum {
     SLOT_FLAGS_MASK = 0xf,
     /* 14 KB, jemalloc's largest small class: at this size a segment splits instead of growing. */
     SEGMENT_FULL_SIZE = 1792,
+    SEGMENT_LANES = 32,
 };
 
+/* A table may keep bounds on its items' deadlines (see schedule.h). Each is an *urgency*, the
+ * complement of a deadline, so that 0 is none and two bounds combine into the larger. */
 struct segment {
     slot_t *slots;
+    uint64_t urgency;
     uint16_t count;
     uint16_t size;  /* of `slots`, whose last is always a gap */
     uint16_t homes; /* the slots after these take the overflow */
+    uint8_t lanes;  /* urgencies that follow the slots: SEGMENT_LANES, or none */
     uint8_t depth;  /* for the table */
 };
+
+static inline uint64_t *segment_lanes(const struct segment *segment)
+{
+    return segment->slots + segment->size;
+}
+
+/* The size of its allocation, in slots. */
+static inline size_t segment_words(const struct segment *segment)
+{
+    return (size_t)segment->size + segment->lanes;
+}
+
+/* The first hash after the segment that has `hash`, or 0 after the last segment. */
+static inline uint64_t segment_end(const struct segment *segment, uint64_t hash)
+{
+    return (hash | UINT64_MAX >> segment->depth) + 1;
+}
 
 static inline void *slot_item(slot_t slot)
 {
@@ -66,6 +88,6 @@ size_t segment_gather(const struct segment *segment, slot_t *run);
 
 /* The shape of a segment that holds `run` with room to grow, and has at least `at_least` slots. */
 struct segment segment_shape(const struct heap *heap, const slot_t *run, size_t count,
-                             size_t at_least);
+                             size_t at_least, unsigned lanes);
 /* Fills the newly allocated `slots` of such a shape. */
 void segment_lay_out(struct segment *segment, const slot_t *run);

@@ -24,6 +24,11 @@ struct packing_limits {
 struct store {
     struct heap *heap;
     struct packing_limits limits;
+    struct reaper *reaper; /* may be NULL if nothing is freed lazily */
+    bool lazy_overwrites;
+    /* Of all keyspaces. */
+    size_t keys;
+    size_t directory_bytes;
     struct random random;
     /* Unknown outside the process, so that nobody can choose keys that collide. */
     unsigned char secret[STORE_SECRET_SIZE];

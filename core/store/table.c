@@ -72,6 +72,7 @@ void table_repoint(struct table *table, uint64_t hash, slot_t *slots)
 
 struct run {
     size_t count;
+    uint64_t lanes[SEGMENT_LANES];
     slot_t slots[RUN_LIMIT + 1];
 };
 
@@ -79,18 +80,26 @@ static void dissolve(struct table *table, struct store *store, const struct segm
                      struct run *run)
 {
     run->count = segment_gather(segment, run->slots);
+    for (size_t i = 0; table->type->timed && i < SEGMENT_LANES; i++)
+        run->lanes[i] = segment->slots ? segment_lanes(segment)[i] : 0;
     if (segment->slots)
-        release(table, store, segment->slots, segment->size * sizeof(slot_t));
+        release(table, store, segment->slots, segment_words(segment) * sizeof(slot_t));
 }
 
 static void build(struct table *table, struct store *store, uint64_t hash, unsigned depth,
                   const struct run *run, size_t at_least)
 {
-    struct segment segment = segment_shape(store->heap, run->slots, run->count, at_least);
+    struct segment segment = segment_shape(store->heap, run->slots, run->count, at_least,
+                                           table->type->timed ? SEGMENT_LANES : 0);
 
     segment.depth = (uint8_t)depth;
-    segment.slots = allocate(table, store, segment.size * sizeof(slot_t));
+    segment.slots = allocate(table, store, segment_words(&segment) * sizeof(slot_t));
     segment_lay_out(&segment, run->slots);
+    for (size_t i = 0; i < segment.lanes; i++) {
+        segment_lanes(&segment)[i] = run->lanes[i];
+        if (run->lanes[i] > segment.urgency)
+            segment.urgency = run->lanes[i];
+    }
     install(table, hash, segment);
 }
 
@@ -135,6 +144,7 @@ static void split(struct table *table, struct store *store, uint64_t hash)
         low.count += !is_high;
         high.count += is_high;
     }
+    memcpy(high.lanes, low.lanes, sizeof low.lanes);
     build(table, store, hash & ~bit, depth, &low, 0);
     build(table, store, hash | bit, depth, &high, 0);
     table->deepest += depth == table->depth ? 2 : 0;
@@ -171,6 +181,9 @@ static bool merge(struct table *table, struct store *store, uint64_t hash)
     dissolve(table, store, segment, &run);
     dissolve(table, store, sibling, &other);
     merge_runs(&run, &other);
+    for (size_t i = 0; table->type->timed && i < SEGMENT_LANES; i++)
+        if (other.lanes[i] > run.lanes[i])
+            run.lanes[i] = other.lanes[i];
     build(table, store, hash, depth - 1, &run, 0);
     table->deepest -= depth == table->depth ? 2 : 0;
     if (!table->deepest)
@@ -205,7 +218,7 @@ slot_t *table_insert(struct table *table, struct store *store, uint64_t hash, vo
             table->count++;
             return slot;
         }
-        if (segment->size < SEGMENT_FULL_SIZE)
+        if (segment_words(segment) < SEGMENT_FULL_SIZE)
             resize(table, store, hash, segment->size + 1U);
         else
             split(table, store, hash);

@@ -19,6 +19,7 @@ struct table_type {
     /* For items without names, whose owner searches the segments itself. Only a split asks, and it
      * reads the top `depth` bits. */
     uint64_t (*hash_of)(const void *item);
+    bool timed;     /* its segments have lanes */
     bool pinned;    /* for bookkeeping that the engine is never shown */
     bool immediate; /* the items are no objects, but numbers that fit where an address does */
 };
@@ -36,7 +37,7 @@ struct table {
     };
 };
 
-/* Only the first of a segment's places keeps its `count` up to date. */
+/* Only the first of a segment's places keeps its `count` and `urgency` up to date. */
 static inline struct segment *table_place(const struct table *table, uint64_t hash)
 {
     return table->depth ? &table->directory[hash >> (64 - table->depth)]
@@ -46,6 +47,11 @@ static inline struct segment *table_place(const struct table *table, uint64_t ha
 static inline struct segment *table_segment(const struct table *table, uint64_t hash)
 {
     return table_place(table, hash & ~(UINT64_MAX >> table_place(table, hash)->depth));
+}
+
+static inline size_t table_directory_bytes(const struct table *table, const struct heap *heap)
+{
+    return table->depth ? heap_class_size(heap, sizeof(struct segment) << table->depth) : 0;
 }
 
 /* In these `hash` is store_hash() of the item's name. */

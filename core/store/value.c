@@ -1,16 +1,10 @@
 #include "core/store/value.h"
 
+#include "core/store/hash.h"
+#include "core/store/list.h"
+#include "core/store/set.h"
 #include "core/store/string.h"
-
-extern const struct kind_ops list_packed_ops __attribute__((weak));
-extern const struct kind_ops list_large_ops __attribute__((weak));
-extern const struct kind_ops set_integers_ops __attribute__((weak));
-extern const struct kind_ops set_packed_ops __attribute__((weak));
-extern const struct kind_ops set_large_ops __attribute__((weak));
-extern const struct kind_ops zset_packed_ops __attribute__((weak));
-extern const struct kind_ops zset_large_ops __attribute__((weak));
-extern const struct kind_ops hash_packed_ops __attribute__((weak));
-extern const struct kind_ops hash_large_ops __attribute__((weak));
+#include "core/store/zset.h"
 
 static const struct kind_ops *const kinds[KIND_COUNT] = {
     [KIND_TEXT] = &string_packed_ops,      [KIND_INTEGER] = &string_packed_ops,
@@ -53,4 +47,16 @@ void value_release(struct store *store, struct entry *entry)
 {
     if (value_has_root(entry))
         value_ops(entry)->release(store, entry);
+}
+
+void value_destroy(struct store *store, void *entry)
+{
+    value_release(store, entry);
+    entry_free(store->heap, entry);
+}
+
+size_t value_bytes(const struct store *store, const struct entry *entry)
+{
+    return heap_class_size(store->heap, entry_size(entry)) +
+           (value_has_root(entry) ? value_ops(entry)->bytes(store, entry) : 0);
 }

@@ -35,6 +35,7 @@ enum kind {
 };
 
 struct digest;
+struct key;
 
 struct kind_ops {
     enum value_type type;
@@ -47,6 +48,15 @@ struct kind_ops {
     /* Passes each member of a list, set or sorted set to `visit`, in the collection's order. */
     void (*each)(const struct entry *entry, void (*visit)(void *context, struct bytes member),
                  void *context);
+
+    /* These two are NULL for a kind whose fields have no deadlines. */
+
+    /* No later than the first deadline of a field, or NO_DEADLINE. In constant time, or nearly. */
+    int64_t (*next_deadline)(const struct entry *entry);
+    /* Removes fields whose deadlines are before `now`, about `limit` at most, and returns how many.
+     * Unless it stopped at the limit, next_deadline() is then `now` or later. It may change the
+     * kind, and leaves an emptied key for the caller to delete. */
+    size_t (*expire_fields)(struct key *key, int64_t now, size_t limit);
 
     /* The rest is NULL for a kind without a root. */
 
@@ -77,5 +87,10 @@ static inline bool value_has_root(const struct entry *entry)
 void *value_root(const struct entry *entry);
 void value_set_root(struct entry *entry, void *root);
 
+/* What the entry and all that it owns take from the heap. */
+size_t value_bytes(const struct store *store, const struct entry *entry);
+
 /* Frees what the value owns outside its entry. */
 void value_release(struct store *store, struct entry *entry);
+/* Frees the entry too. It fits table_clear(). */
+void value_destroy(struct store *store, void *entry);

@@ -65,7 +65,7 @@ static int tear_down(void **state)
 {
     struct fixture *f = *state;
 
-    keyspace_clear(&f->space);
+    keyspace_clear(&f->space, false);
 
     size_t leaked = f->store.heap->movable_bytes;
     heap_destroy(f->store.heap);

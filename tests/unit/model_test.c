@@ -109,6 +109,7 @@ static int destroy(void **state)
     struct heap *heap = fixture->server.heap;
 
     run(fixture, "FLUSHALL");
+    reaper_wait(&fixture->server.reaper);
     assert_int_equal(used_memory(fixture), fixture->used_at_start);
     client_leave(&fixture->server, &fixture->client);
     server_free(&fixture->server);
@@ -123,6 +124,7 @@ static void slice(struct fixture *fixture)
     struct defrag *engine = &fixture->server.defrag;
 
     heap_await_tidy(engine->heap);
+    reaper_poll(&fixture->server.reaper);
     if (fake_time < engine->due)
         fake_time = engine->due;
     defrag_run(engine, false);

@@ -46,7 +46,7 @@ static int tear_down(void **state)
 {
     struct fixture *f = *state;
 
-    keyspace_clear(&f->space);
+    keyspace_clear(&f->space, false);
 
     size_t leaked = heap_used(f->store.heap);
     heap_destroy(f->store.heap);
@@ -178,7 +178,7 @@ static void check_algebra(struct fixture *f, size_t count)
     check_operation(f, set_difference, operands, in_first_only);
     assert_int_equal(set_intersection_size(operands, SIZE_MAX), shared);
     assert_int_equal(set_intersection_size(operands, 40), shared < 40 ? shared : 40);
-    keyspace_clear(&f->space);
+    keyspace_clear(&f->space, false);
 }
 
 static void algebra_is_right_for_few_sets_and_for_many(void **state)
@@ -204,7 +204,7 @@ static void a_digest_does_not_depend_on_the_form(void **state)
         assert_int_equal(key.entry->kind, KIND_SET_INTEGERS + form);
         digest_append_value(&digests[form], key.entry);
         assert_memory_equal(&digests[form], &digests[0], sizeof *digests);
-        key_delete(&key);
+        key_delete(&key, false);
     }
 }
 

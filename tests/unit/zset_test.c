@@ -83,7 +83,7 @@ static int close_world(void **state)
 {
     struct world *world = *state;
 
-    keyspace_clear(&world->space);
+    keyspace_clear(&world->space, false);
     assert_int_equal(heap_used(world->store.heap), world->empty_bytes);
     heap_destroy(world->store.heap);
     free(world->scores);

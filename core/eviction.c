@@ -1,0 +1,139 @@
+#include "core/eviction.h"
+
+#include <math.h>
+
+#include "core/changes.h"
+#include "core/server.h"
+
+enum {
+    STEPS_PER_CLOCK = 16,
+    /* Between two slices, so that clients get a share however many there are. */
+    GAP = 200 * MICROSECOND,
+};
+
+enum outcome {
+    ROOM_MADE,
+    OUT_OF_TIME,
+    OUT_OF_KEYS,
+};
+
+/* Redis's scale: half a millisecond at 10, and from there 15% more a step. */
+static int64_t time_limit(int64_t tenacity)
+{
+    if (tenacity <= 10)
+        return tenacity * 50 * MICROSECOND;
+    return tenacity < 100 ? (int64_t)(500 * MICROSECOND * pow(1.15, (double)tenacity - 10)) : NEVER;
+}
+
+static bool evict_one(struct server *server)
+{
+    struct key key = victims_choose(server);
+    struct buffer name;
+    char scratch[256];
+
+    if (!key.entry)
+        return false;
+    key_note_size(&key);
+    key_own_name(&key, &name, scratch, sizeof scratch);
+    server->stats.evicted.keys++;
+    changes_remove(server, &key, server->config.lazyfree.eviction, EVENT_EVICTED, "evicted");
+    buffer_free(&name);
+    return true;
+}
+
+static enum outcome evict_down_to(struct server *server, size_t level)
+{
+    int64_t began = 0; /* most attempts end before the clock is worth reading */
+    enum outcome outcome = ROOM_MADE;
+
+    for (unsigned steps = 1; outcome == ROOM_MADE && server_data_memory(server) > level; steps++) {
+        bool expired = expiry_step(server);
+
+        if (!expired && !evict_one(server)) {
+            outcome = OUT_OF_KEYS;
+        } else if (expired || steps % STEPS_PER_CLOCK == 0) {
+            int64_t now = clock_ns(CLOCK_MONOTONIC);
+
+            began = began ? began : now;
+            if (now - began >= time_limit(server->config.maxmemory_eviction_tenacity))
+                outcome = OUT_OF_TIME;
+        }
+    }
+    if (began)
+        latency_note(server, LATENCY_EVICTION, clock_ns(CLOCK_MONOTONIC) - began);
+    stopwatch_read(&server->stopwatch);
+    return outcome;
+}
+
+static bool is_over(const struct server *server)
+{
+    return server->config.maxmemory &&
+           server_data_memory(server) > (size_t)server->config.maxmemory;
+}
+
+static void note_spell(struct server *server)
+{
+    struct eviction *eviction = &server->eviction;
+
+    if (is_over(server)) {
+        eviction->over_from = earlier(eviction->over_from, server->now);
+    } else if (eviction->over_from != NEVER) {
+        server->stats.evicted.over_ns += server->now - eviction->over_from;
+        eviction->over_from = eviction->due = NEVER;
+    }
+}
+
+/* False if there is nothing left to evict. */
+static bool attempt(struct server *server)
+{
+    struct eviction *eviction = &server->eviction;
+    enum outcome outcome = evict_down_to(server, (size_t)server->config.maxmemory);
+
+    eviction->level = server_data_memory(server);
+    eviction->due = outcome == OUT_OF_TIME ? clock_ns(CLOCK_MONOTONIC) + GAP : NEVER;
+    note_spell(server);
+    return outcome != OUT_OF_KEYS;
+}
+
+bool eviction_make_room(struct server *server)
+{
+    const struct eviction *eviction = &server->eviction;
+
+    if (!is_over(server)) {
+        note_spell(server);
+        return true;
+    }
+    if (eviction->due == NEVER)
+        return attempt(server) && (eviction->due == NEVER || server->policy->order != ORDER_NONE);
+    return evict_down_to(server, eviction->level) != OUT_OF_KEYS &&
+           server->policy->order != ORDER_NONE;
+}
+
+void eviction_run(struct server *server)
+{
+    server->eviction.due = NEVER;
+    if (is_over(server))
+        attempt(server);
+    else
+        note_spell(server);
+}
+
+void eviction_configure(struct server *server)
+{
+#define ROW(name, order, measure, volatile_only) {name, order, measure, volatile_only},
+    static const struct policy policies[] = {FOR_EACH_POLICY(ROW)};
+    const struct config *config = &server->config;
+
+    /* One policy's scores mean nothing to another. */
+    if (server->policy != &policies[config->maxmemory_policy])
+        server->victims.count = 0;
+    server->policy = &policies[config->maxmemory_policy];
+    server->usage = (struct usage_rules){server->policy->measure, config->lfu_log_factor,
+                                         config->lfu_decay_time};
+    server->eviction.due = NEVER;
+    note_spell(server);
+    if (is_over(server) && server->policy->order != ORDER_NONE) {
+        server->eviction.level = server_data_memory(server);
+        server->eviction.due = server->now;
+    }
+}

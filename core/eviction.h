@@ -1,0 +1,34 @@
+/* Keeps the data within maxmemory.
+ *
+ * Room is made before a command, from dead keys first. One attempt takes no longer than
+ * maxmemory-eviction-tenacity allows. If that is not enough, as after a sharp cut of the limit, the
+ * rest is evicted in slices between commands, and each command makes room only for what the last
+ * one added. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct eviction {
+    int64_t due;       /* of the next slice, or NEVER if eviction is not behind */
+    size_t level;      /* while it is behind: the memory that commands must keep to */
+    int64_t over_from; /* since when the limit has been exceeded, or NEVER */
+};
+
+struct eviction_stats {
+    uint64_t keys;
+    uint64_t clients;
+    int64_t over_ns; /* of the spells above the limit that have ended */
+};
+
+struct server;
+
+/* For a server with a limit. False if it is over that, and no key may be evicted. */
+bool eviction_make_room(struct server *server);
+
+/* Runs the slice that is due. No command may be under way. */
+void eviction_run(struct server *server);
+
+/* Follows a change of the settings. */
+void eviction_configure(struct server *server);
