@@ -3,6 +3,7 @@
 # make test    the test suites; SANITIZE=address,undefined builds and runs them apart
 # make peers   Redis 7.0, Redis 8.8 and Valkey 9.1, under build/peers
 # make bench   snug beside those peers
+# make docs    remake the reference tables of commands and options
 # make lint    formatting, static analysis and include directions
 
 VERSION := 0.1.0
@@ -32,7 +33,7 @@ SERVER_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/server/*.c tests/inte
 
 link = mkdir -p $(@D) && $(CC) $(CFLAGS) $(WARNINGS) $(SANITIZERS) $(LDFLAGS) -pthread -o $@ $^
 
-.PHONY: all demo bench test peers lint packages clean
+.PHONY: all docs demo bench test peers lint packages clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -76,6 +77,9 @@ test: all $(UNIT_TESTS) $(SERVER_TESTS)
 
 peers: packages
 	@.ci/peers
+
+docs: $(BUILD)/tests/unit/reference_test
+	REWRITE_DOCS=1 $<
 
 lint: packages
 	@.ci/lint $(LANGUAGE) $(WARNINGS)

@@ -79,20 +79,19 @@ static void note_spell(struct server *server)
         eviction->over_from = earlier(eviction->over_from, server->now);
     } else if (eviction->over_from != NEVER) {
         server->stats.evicted.over_ns += server->now - eviction->over_from;
-        eviction->over_from = eviction->due = NEVER;
+        *eviction = (struct eviction){.due = NEVER, .over_from = NEVER};
     }
 }
 
-/* False if there is nothing left to evict. */
-static bool attempt(struct server *server)
+static enum outcome attempt(struct server *server)
 {
     struct eviction *eviction = &server->eviction;
     enum outcome outcome = evict_down_to(server, (size_t)server->config.maxmemory);
 
-    eviction->level = server_data_memory(server);
+    eviction->level = outcome == OUT_OF_TIME ? server_data_memory(server) : 0;
     eviction->due = outcome == OUT_OF_TIME ? clock_ns(CLOCK_MONOTONIC) + GAP : NEVER;
     note_spell(server);
-    return outcome != OUT_OF_KEYS;
+    return outcome;
 }
 
 bool eviction_make_room(struct server *server)
@@ -103,19 +102,16 @@ bool eviction_make_room(struct server *server)
         note_spell(server);
         return true;
     }
-    if (eviction->due == NEVER)
-        return attempt(server) && (eviction->due == NEVER || server->policy->order != ORDER_NONE);
-    return evict_down_to(server, eviction->level) != OUT_OF_KEYS &&
-           server->policy->order != ORDER_NONE;
+
+    enum outcome outcome =
+        eviction->level ? evict_down_to(server, eviction->level) : attempt(server);
+    /* While eviction is still going on, the command need not wait for its end. */
+    return outcome != OUT_OF_KEYS && (!is_over(server) || server->policy->order != ORDER_NONE);
 }
 
 void eviction_run(struct server *server)
 {
-    server->eviction.due = NEVER;
-    if (is_over(server))
-        attempt(server);
-    else
-        note_spell(server);
+    attempt(server);
 }
 
 void eviction_configure(struct server *server)
@@ -130,10 +126,7 @@ void eviction_configure(struct server *server)
     server->policy = &policies[config->maxmemory_policy];
     server->usage = (struct usage_rules){server->policy->measure, config->lfu_log_factor,
                                          config->lfu_decay_time};
-    server->eviction.due = NEVER;
+    server->eviction.level = 0;
     note_spell(server);
-    if (is_over(server) && server->policy->order != ORDER_NONE) {
-        server->eviction.level = server_data_memory(server);
-        server->eviction.due = server->now;
-    }
+    server->eviction.due = is_over(server) ? server->now : NEVER;
 }

@@ -12,7 +12,7 @@
 
 struct eviction {
     int64_t due;       /* of the next slice, or NEVER if eviction is not behind */
-    size_t level;      /* while it is behind: the memory that commands must keep to */
+    size_t level;      /* the memory that commands must keep to while it is behind, or 0 */
     int64_t over_from; /* since when the limit has been exceeded, or NEVER */
 };
 

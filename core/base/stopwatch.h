@@ -38,6 +38,12 @@ static inline void stopwatch_read(struct stopwatch *stopwatch)
     stopwatch->reading = stopwatch->counts_cycles ? stopwatch_cycles() : clock_ns(CLOCK_MONOTONIC);
 }
 
+/* The reading that comes `ns` after the latest. */
+static inline int64_t stopwatch_later(const struct stopwatch *stopwatch, int64_t ns)
+{
+    return stopwatch->reading + (int64_t)((double)ns / stopwatch->tick_ns);
+}
+
 /* Takes a reading, and returns the nanoseconds since an earlier one. */
 static inline int64_t stopwatch_since(struct stopwatch *stopwatch, int64_t start)
 {

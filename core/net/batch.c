@@ -3,6 +3,8 @@
 #include "core/commands/dispatch.h"
 #include "core/limits.h"
 
+#define BATCH_TIME (200 * MICROSECOND)
+
 enum {
     BATCH_REQUESTS = 16,
     /* Past this many arguments there are keys enough to fetch. */
@@ -56,6 +58,22 @@ static bool may_run(const struct server *server, const struct client *client)
            !server->stopping;
 }
 
+/* The clock stands still during a batch, so one that turns out slow is cut short. */
+static void run_batch(struct server *server, struct client *client, const struct batch *batch)
+{
+    struct stopwatch *stopwatch = &server->stopwatch;
+
+    stopwatch_read(stopwatch);
+
+    int64_t end = stopwatch_later(stopwatch, BATCH_TIME);
+    for (size_t i = 0; i < batch->count && may_run(server, client) && stopwatch->reading < end;
+         i++) {
+        buffer_consume(&client->input, batch->lengths[i]);
+        if (batch->requests[i].argc)
+            dispatch(server, client, &batch->requests[i]);
+    }
+}
+
 static void refuse_malformed(struct server *server, struct client *client, const char *why)
 {
     log_write(&server->log, LOG_VERBOSE, "Protocol error from %s: %s", client->origin.address, why);
@@ -85,12 +103,7 @@ bool batch_run(struct server *server, struct client *client, struct parse_progre
         refuse_malformed(server, client, parser.error);
     resolve(server, &batch, arguments->items);
     dispatch_prefetch(server, client, batch.requests, batch.count);
-    stopwatch_read(&server->stopwatch);
-    for (size_t i = 0; i < batch.count && may_run(server, client); i++) {
-        buffer_consume(input, batch.lengths[i]);
-        if (batch.requests[i].argc)
-            dispatch(server, client, &batch.requests[i]);
-    }
+    run_batch(server, client, &batch);
     limits_check_output(server, client);
     arguments_reset(arguments);
     return batch.count > 0;

@@ -1,5 +1,5 @@
-/* A small collection inside its key's entry. The body is a varint count and a run of elements
- * (see element.h), whose meaning is up to the type. */
+/* A small collection inside its key's entry. The body is a varint count and a run of bytes, whose
+ * meaning is up to the type: most use element.h. */
 #pragma once
 
 #include "core/store/element.h"

@@ -62,6 +62,7 @@ struct kind_ops {
 
     /* What the root and all that it owns take from the heap, in constant time. */
     size_t (*bytes)(const struct store *store, const struct entry *entry);
+    /* May run on another thread, and must use no store but this one. */
     void (*release)(struct store *store, struct entry *entry);
     /* Returns a new root with the same contents, or NULL if memory ran out. */
     void *(*copy)(struct store *store, const struct entry *entry);

@@ -200,8 +200,11 @@ static size_t large_bytes(const struct store *store, const struct entry *entry)
 
 static void large_release(struct store *store, struct entry *entry)
 {
-    (void)store;
-    ztree_free(value_root(entry));
+    struct ztree *tree = value_root(entry);
+
+    /* On the reaper's thread this is not the store that made it. */
+    tree->nodes.store = store;
+    ztree_free(tree);
 }
 
 const struct kind_ops zset_packed_ops = {

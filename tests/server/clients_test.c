@@ -288,6 +288,59 @@ static void a_client_that_leaves_gives_back_all_its_memory(void **state)
     wait_until(info_integer(observer, "used_memory") == before);
 }
 
+static void clients_that_do_not_read_evict_nothing(void **state)
+{
+    (void)state;
+    struct server *server =
+        server_start(SNUG, ARGV("--maxmemory", "3mb", "--maxmemory-policy", "allkeys-lru"));
+    struct client *observer = connect_and_store_large(server);
+
+    for (int i = 0; i < 10; i++)
+        connect_and_get_held(server, observer);
+    wait_until(info_integer(observer, "used_memory") > 10LL * MEGABYTE);
+    assert_reply(observer, "SET more v", "+OK");
+    assert_int_equal(info_integer(observer, "evicted_keys"), 0);
+    assert_int_equal(info_integer(observer, "evicted_clients"), 0);
+}
+
+static void past_maxmemory_clients_the_largest_is_closed_unless_it_is_exempt(void **state)
+{
+    (void)state;
+    struct server *server = server_start(SNUG, ARGV("--maxmemory-clients", "5mb"));
+    struct client *observer = client_connect(server);
+    struct client *small = client_connect(server);
+    struct client *large = client_connect(server);
+    struct client *exempt = client_connect(server);
+    struct client *const queuers[] = {exempt, exempt, exempt, exempt, exempt, exempt,
+                                      large,  large,  large,  small,  small};
+
+    assert_reply(exempt, "CLIENT NO-EVICT on", "+OK");
+    assert_reply(exempt, "MULTI", "+OK");
+    assert_reply(large, "MULTI", "+OK");
+    assert_reply(small, "MULTI", "+OK");
+    for (size_t i = 0; i < COUNT_OF(queuers); i++)
+        assert_reply(queuers[i], "SET k \"x\"*1100000", "+QUEUED");
+    assert_true(client_is_closed(large));
+    assert_int_equal(info_integer(observer, "evicted_clients"), 1);
+    assert_contains(process_stdout(server->process), "over maxmemory-clients");
+    assert_reply(small, "EXEC", "[+OK, +OK]");
+    assert_reply(exempt, "EXEC", "[+OK, ...]");
+}
+
+static void no_client_is_closed_for_one_request_or_reply(void **state)
+{
+    (void)state;
+    struct server *server = server_start(SNUG, ARGV("--maxmemory-clients", "1mb"));
+    struct client *observer = client_connect(server);
+    struct client *client = client_connect(server);
+
+    assert_reply(client, "SET k \"x\"*30000000", "+OK");
+    client_send(client, "GET k");
+    wait_until(info_integer(observer, "mem_clients_normal") > 10LL * MEGABYTE);
+    assert_int_equal(client_read(client)->length, 30000000);
+    assert_int_equal(info_integer(observer, "evicted_clients"), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -304,6 +357,9 @@ int main(void)
         TEST(a_client_over_maxclients_is_turned_away_until_there_is_room),
         TEST(a_client_is_killed_by_the_address_that_is_listed),
         TEST(a_client_that_leaves_gives_back_all_its_memory),
+        TEST(clients_that_do_not_read_evict_nothing),
+        TEST(past_maxmemory_clients_the_largest_is_closed_unless_it_is_exempt),
+        TEST(no_client_is_closed_for_one_request_or_reply),
     };
     return RUN_TESTS(tests);
 }

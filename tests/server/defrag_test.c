@@ -105,6 +105,18 @@ static void memory_purge_returns_pages_before_it_replies(void **state)
     assert_reply(client, "MEMORY MALLOC-STATS", "like \"*Merged arenas stats*curslabs*\"");
 }
 
+static void rss_above_maxmemory_starts_a_pass_whatever_the_thresholds(void **state)
+{
+    struct client *client = fragmented(ARGV("--active-defrag-rss-slack", "0"));
+
+    (void)state;
+    assert_reply(client, "CONFIG SET maxmemory 9mb", "+OK");
+    assert_int_equal(info_integer(client, "defrag_slices"), 0);
+    assert_reply(client, "CONFIG SET active-defrag-rss-slack 5", "+OK");
+    wait_until(info_integer(client, "defrag_total_reclaimed_bytes") > 6 << 20);
+    assert_int_equal(info_integer(client, "evicted_keys"), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -112,6 +124,7 @@ int main(void)
         TEST(lowering_the_threshold_starts_a_pass),
         TEST(switching_off_stops_a_pass_and_says_so),
         TEST(a_flush_stops_a_pass_and_says_so),
+        TEST(rss_above_maxmemory_starts_a_pass_whatever_the_thresholds),
         TEST(memory_purge_returns_pages_before_it_replies),
     };
 
