@@ -50,12 +50,15 @@ static const struct key_use {
     {"RO", NULL,
      "exists hexists hlen hstrlen llen scard sismember strlen touch type watch zcard memory|usage "
      "object|encoding object|freq object|idletime object|refcount"},
-    {"RW update", NULL, "expire expireat hmset hset lset persist pexpire pexpireat setrange zadd"},
+    {"RW update", NULL,
+     "expire expireat hexpire hexpireat hmset hpersist hpexpire hpexpireat hset hsetex lset "
+     "persist pexpire pexpireat setrange zadd"},
     {"RW insert", NULL, "append hsetnx linsert lpush lpushx rpush rpushx sadd"},
     {"RW delete", NULL,
      "hdel lrem ltrim srem zrem zremrangebylex zremrangebyrank zremrangebyscore"},
     {"RW access delete", NULL,
-     "blmpop blpop brpop bzmpop bzpopmax bzpopmin getdel lmpop lpop rpop spop zmpop zpopmax "
+     "blmpop blpop brpop bzmpop bzpopmax bzpopmin getdel hgetdel lmpop lpop rpop spop zmpop "
+     "zpopmax "
      "zpopmin"},
     {"OW update", NULL, "mset psetex setex"},
     {"OW insert", NULL, "msetnx setnx"},

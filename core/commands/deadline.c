@@ -10,6 +10,12 @@ bool deadline_option(struct bytes word, struct time_form *form)
     return true;
 }
 
+bool deadline_fail(struct call *call)
+{
+    reply_error(call->reply, "ERR invalid expire time in '%s' command", call->verb->row->name);
+    return false;
+}
+
 bool deadline_parse(struct call *call, struct bytes argument, struct time_form form, int64_t least,
                     int64_t *deadline)
 {
@@ -20,8 +26,7 @@ bool deadline_parse(struct call *call, struct bytes argument, struct time_form f
     if (time >= least && !__builtin_mul_overflow(time, form.unit_ms, deadline) &&
         !__builtin_add_overflow(*deadline, form.relative ? call->server->now_ms : 0, deadline))
         return true;
-    reply_error(call->reply, "ERR invalid expire time in '%s' command", call->verb->row->name);
-    return false;
+    return deadline_fail(call);
 }
 
 void deadline_apply(struct call *call, struct key *key, int64_t deadline)
@@ -44,52 +49,46 @@ bool deadline_remove(struct call *call, struct key *key)
     return true;
 }
 
-struct conditions {
-    bool if_none;
-    bool if_any;
-    bool if_later;
-    bool if_sooner;
-};
+unsigned deadline_condition(struct bytes word)
+{
+    static const char *const words[] = {"nx", "xx", "gt", "lt"}; /* in the order of their bits */
 
-static bool parse_conditions(struct call *call, struct conditions *conditions)
+    for (size_t i = 0; i < LENGTH_OF(words); i++)
+        if (bytes_is(word, words[i]))
+            return 1U << i;
+    return 0;
+}
+
+bool deadline_conditions_hold(unsigned conditions, int64_t present, int64_t wanted)
+{
+    if (present == NO_DEADLINE)
+        return !(conditions & (IF_ANY_DEADLINE | IF_LATER));
+    return !(conditions & IF_NO_DEADLINE) && !(conditions & IF_LATER && wanted <= present) &&
+           !(conditions & IF_SOONER && wanted >= present);
+}
+
+static bool parse_conditions(struct call *call, unsigned *conditions)
 {
     for (size_t i = 3; i < call->argc; i++) {
-        struct bytes word = call->argv[i];
+        unsigned condition = deadline_condition(call->argv[i]);
 
-        if (bytes_is(word, "nx")) {
-            conditions->if_none = true;
-        } else if (bytes_is(word, "xx")) {
-            conditions->if_any = true;
-        } else if (bytes_is(word, "gt")) {
-            conditions->if_later = true;
-        } else if (bytes_is(word, "lt")) {
-            conditions->if_sooner = true;
-        } else {
-            reply_error(call->reply, "ERR Unsupported option %.*s", BYTES_SHOWN(word));
+        if (!condition) {
+            reply_error(call->reply, "ERR Unsupported option %.*s", BYTES_SHOWN(call->argv[i]));
             return false;
         }
+        *conditions |= condition;
     }
-    if (conditions->if_none &&
-        (conditions->if_any || conditions->if_later || conditions->if_sooner))
+    if (*conditions & IF_NO_DEADLINE && *conditions != IF_NO_DEADLINE)
         return call_fail(call,
                          "ERR NX and XX, GT or LT options at the same time are not compatible");
-    if (conditions->if_later && conditions->if_sooner)
+    if (*conditions & IF_LATER && *conditions & IF_SOONER)
         return call_fail(call, "ERR GT and LT options at the same time are not compatible");
     return true;
 }
 
-/* No deadline counts as one that never comes. */
-static bool conditions_hold(struct conditions conditions, int64_t present, int64_t wanted)
-{
-    if (present == NO_DEADLINE)
-        return !conditions.if_any && !conditions.if_later;
-    return !conditions.if_none && !(conditions.if_later && wanted <= present) &&
-           !(conditions.if_sooner && wanted >= present);
-}
-
 static void set_deadline(struct call *call, struct time_form form)
 {
-    struct conditions conditions = {0};
+    unsigned conditions = 0;
     int64_t deadline;
 
     if (!parse_conditions(call, &conditions) ||
@@ -97,7 +96,7 @@ static void set_deadline(struct call *call, struct time_form form)
         return;
 
     struct key key = call_find(call, call->argv[1]);
-    bool applies = key.entry && conditions_hold(conditions, key_deadline(&key), deadline);
+    bool applies = key.entry && deadline_conditions_hold(conditions, key_deadline(&key), deadline);
     if (applies)
         deadline_apply(call, &key, deadline);
     reply_integer(call->reply, applies);

@@ -21,6 +21,20 @@ bool deadline_option(struct bytes word, struct time_form *form);
 bool deadline_parse(struct call *call, struct bytes argument, struct time_form form, int64_t least,
                     int64_t *deadline);
 
+enum deadline_condition {
+    IF_NO_DEADLINE = 1 << 0,
+    IF_ANY_DEADLINE = 1 << 1,
+    IF_LATER = 1 << 2,
+    IF_SOONER = 1 << 3,
+};
+
+/* The condition that NX, XX, GT or LT stands for, or 0. */
+unsigned deadline_condition(struct bytes word);
+/* A `present` of NO_DEADLINE counts as one that never comes. */
+bool deadline_conditions_hold(unsigned conditions, int64_t present, int64_t wanted);
+/* Replies that a time is out of range, and returns false. */
+bool deadline_fail(struct call *call);
+
 /* Gives a key that is present a deadline, or deletes it if that has come, and announces it. */
 void deadline_apply(struct call *call, struct key *key, int64_t deadline);
 /* False if it had none. */

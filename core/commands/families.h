@@ -18,6 +18,7 @@
     X(info_commands)                                                                               \
     X(hash_commands)                                                                               \
     X(hash_counter_commands)                                                                       \
+    X(hash_deadline_commands)                                                                      \
     X(set_commands)                                                                                \
     X(set_algebra_commands)                                                                        \
     X(list_commands)                                                                               \

@@ -16,7 +16,8 @@ static bool set_fields(struct call *call, size_t *added)
         return false;
     for (; i < call->argc; i += 2) {
         call_prefetch_members(call, &key, 2, i);
-        result = hash_put(&key, call->argv[i], call->argv[i + 1], call->argc / 2 - 1);
+        result =
+            hash_put(&key, call->argv[i], call->argv[i + 1], NO_FIELD_DEADLINE, call->argc / 2 - 1);
         if (result == PUT_FAILED)
             break;
         *added += result == PUT_ADDED;
@@ -50,7 +51,7 @@ static void hsetnx(struct call *call)
         return;
     if (members_get(key_store(&key), key.entry, atom_of(call->argv[2]), NULL)) {
         reply_integer(call->reply, 0);
-    } else if (hash_put(&key, call->argv[2], call->argv[3], 1) == PUT_FAILED) {
+    } else if (hash_put(&key, call->argv[2], call->argv[3], NO_FIELD_DEADLINE, 1) == PUT_FAILED) {
         call_fail_memory(call);
     } else {
         call_changed(call, &key, EVENT_HASH, "hset");
@@ -58,22 +59,12 @@ static void hsetnx(struct call *call)
     }
 }
 
-static void reply_field(struct call *call, const struct key *key, struct bytes field)
-{
-    struct atom value;
-
-    if (members_get(key_store(key), key->entry, atom_of(field), &value))
-        reply_atom(call->reply, value);
-    else
-        reply_null(call->reply);
-}
-
 static void hget(struct call *call)
 {
     struct key key;
 
     if (call_read(call, call->argv[1], TYPE_HASH, &key))
-        reply_field(call, &key, call->argv[2]);
+        reply_field(call->reply, &key, call->argv[2]);
 }
 
 static void hmget(struct call *call)
@@ -85,7 +76,7 @@ static void hmget(struct call *call)
     reply_array(call->reply, call->argc - 2);
     for (size_t i = 2; i < call->argc; i++) {
         call_prefetch_members(call, &key, 1, i);
-        reply_field(call, &key, call->argv[i]);
+        reply_field(call->reply, &key, call->argv[i]);
     }
 }
 

@@ -16,7 +16,7 @@ static bool read_field(struct call *call, struct key *key, struct atom *value)
 
 static bool write_field(struct call *call, struct key *key, struct bytes value, const char *event)
 {
-    if (hash_put(key, call->argv[2], value, 1) == PUT_FAILED)
+    if (hash_put(key, call->argv[2], value, SAME_FIELD_DEADLINE, 1) == PUT_FAILED)
         return call_fail_memory(call);
     call_changed(call, key, EVENT_HASH, event);
     return true;

@@ -39,6 +39,18 @@ void reply_members(struct reply *reply, const struct entry *entry, enum aggregat
     members_each(entry, list_member, &(struct listing){.reply = reply, .parts = parts});
 }
 
+bool reply_field(struct reply *reply, const struct key *key, struct bytes field)
+{
+    struct atom value;
+    bool found = members_get(key_store(key), key->entry, atom_of(field), &value);
+
+    if (found)
+        reply_atom(reply, value);
+    else
+        reply_null(reply);
+    return found;
+}
+
 void call_members_removed(struct call *call, struct key *key, const char *event)
 {
     call_changed(call, key, value_type(key->entry) == TYPE_HASH ? EVENT_HASH : EVENT_SET, event);

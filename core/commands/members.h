@@ -12,6 +12,8 @@ enum member_parts {
 };
 
 void reply_atom(struct reply *reply, struct atom atom);
+/* The value of a hash's field, or null. Returns whether there is such a field. */
+bool reply_field(struct reply *reply, const struct key *key, struct bytes field);
 /* All members of a collection, which may be NULL. */
 void reply_members(struct reply *reply, const struct entry *entry, enum aggregate type,
                    enum member_parts parts);

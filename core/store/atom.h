@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/store/element.h"
+#include "core/store/field_deadline.h"
 
 struct atom {
     const char *text; /* NULL for an integer */
@@ -16,6 +17,7 @@ struct atom {
 struct pair {
     struct atom name;
     struct atom value;
+    int64_t deadline; /* see field_deadline.h */
 };
 
 typedef void pair_visitor(void *context, const struct pair *pair);

@@ -26,6 +26,14 @@ static bool find(const struct map *map, const struct store *store, struct atom n
     return search->record.at != NULL;
 }
 
+static void prefetch_ahead(const struct place *parent, const struct place *bucket)
+{
+    struct node node = node_of(*parent->slot);
+
+    if (bucket->index + PREFETCH_AHEAD < node.children)
+        bucket_prefetch(node_child(node, bucket->index + PREFETCH_AHEAD));
+}
+
 bool map_get(const struct map *map, const struct store *store, struct atom name, struct atom *value)
 {
     struct search search;
@@ -34,6 +42,17 @@ bool map_get(const struct map *map, const struct store *store, struct atom name,
         return false;
     if (value)
         *value = map->has_values ? bucket_value(search.record) : atom_of_integer(0);
+    return true;
+}
+
+bool map_get_deadline(const struct map *map, const struct store *store, struct atom name,
+                      int64_t *deadline)
+{
+    struct search search;
+
+    if (!find(map, store, name, &search))
+        return false;
+    *deadline = bucket_deadline(search.bucket, search.record.index);
     return true;
 }
 
@@ -65,6 +84,10 @@ enum put_result map_put(struct map *map, struct store *store, const struct pair 
                 : map->count == UINT32_MAX ||
                       !bucket_add(map, store->heap, &search.bucket, pair, search.tag))
         return PUT_FAILED;
+    if (pair->deadline != SAME_FIELD_DEADLINE && (pair->deadline || map->first_deadline))
+        bucket_set_deadline(map, store->heap, &search.bucket,
+                            present ? search.record.index : search.bucket.count - 1,
+                            pair->deadline);
     tree_update(map, store, &search.path, search.bucket);
     return present ? PUT_PRESENT : PUT_ADDED;
 }
@@ -78,6 +101,32 @@ bool map_remove(struct map *map, struct store *store, struct atom name)
     bucket_remove(map, store->heap, &search.bucket, search.record);
     tree_update(map, store, &search.path, search.bucket);
     return true;
+}
+
+void map_set_deadline(struct map *map, struct store *store, struct atom name, int64_t deadline)
+{
+    struct search search;
+
+    find(map, store, name, &search);
+    bucket_set_deadline(map, store->heap, &search.bucket, search.record.index, deadline);
+    tree_update(map, store, &search.path, search.bucket);
+}
+
+size_t map_expire(struct map *map, struct store *store, int64_t now, size_t limit)
+{
+    size_t before = map->count;
+    struct path path;
+
+    while (before - map->count < limit && field_deadline_before(map->first_deadline, now)) {
+        tree_find_due(map, now, &path);
+
+        struct part bucket = place_part(&path.levels[0]);
+        if (map->height)
+            prefetch_ahead(&path.levels[1], &path.levels[0]);
+        bucket_expire(map, store->heap, &bucket, now);
+        tree_update(map, store, &path, bucket);
+    }
+    return before - map->count;
 }
 
 void map_clear(struct map *map, struct store *store)
@@ -114,14 +163,6 @@ struct pair map_at(const struct map *map, size_t rank)
     struct part bucket = tree_select(map, &rank);
 
     return bucket_at(map, bucket, rank);
-}
-
-static void prefetch_ahead(const struct place *parent, const struct place *bucket)
-{
-    struct node node = node_of(*parent->slot);
-
-    if (bucket->index + PREFETCH_AHEAD < node.children)
-        bucket_prefetch(node_child(node, bucket->index + PREFETCH_AHEAD));
 }
 
 uint64_t map_scan(const struct map *map, uint64_t cursor, size_t wanted, pair_visitor *visit,

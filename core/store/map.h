@@ -10,6 +10,10 @@
  * order. No change touches more than two objects a level. A member costs about three bytes, and its
  * share of the bucket's rounding to a size class.
  *
+ * A member may have a deadline. Only the buckets that hold one, and the nodes above those, make
+ * room for deadlines. A node knows the first below each child, and so leads straight to what is
+ * due.
+ *
  * The map owns copies of all that is put in it. Atoms that come out of it are valid until it
  * changes. Nothing points into a `struct map`, so it can live in a movable object. */
 #pragma once
@@ -21,7 +25,8 @@
 /* `{.has_values = ...}` is an empty map, and an empty map owns no memory. */
 struct map {
     uint64_t root;
-    size_t bytes; /* that it takes from the heap, without this struct */
+    size_t bytes;           /* that it takes from the heap, without this struct */
+    int64_t first_deadline; /* of any member */
     uint32_t count;
     uint8_t height; /* levels of nodes above the buckets */
     bool has_values;
@@ -36,10 +41,17 @@ enum put_result {
 /* `value` may be NULL. */
 bool map_get(const struct map *map, const struct store *store, struct atom name,
              struct atom *value);
+bool map_get_deadline(const struct map *map, const struct store *store, struct atom name,
+                      int64_t *deadline);
 /* The pair must not point into this map. */
 enum put_result map_put(struct map *map, struct store *store, const struct pair *pair);
 /* False if there was no such name. It may point into the map. */
 bool map_remove(struct map *map, struct store *store, struct atom name);
+/* The name must be there. */
+void map_set_deadline(struct map *map, struct store *store, struct atom name, int64_t deadline);
+/* Removes the members whose deadlines are before `now`, a bucket's at a time, until `limit` have
+ * gone or none is left. Returns how many. It reads no bucket that has none of them. */
+size_t map_expire(struct map *map, struct store *store, int64_t now, size_t limit);
 void map_clear(struct map *map, struct store *store);
 
 /* map_fill() is a visitor that puts what it is given in a map, and takes this as its context. */

@@ -92,14 +92,40 @@ static void free_outsiders(struct map *map, struct heap *heap, const char *at, c
 
 /* ---- Reading ---- */
 
+static size_t deadline_size(uint64_t slot)
+{
+    return slot & PART_IS_TIMED ? FIELD_DEADLINE_SIZE : 0;
+}
+
 static size_t records_size(struct part bucket)
 {
-    return part_size(bucket.slot) - bucket.count;
+    return part_size(bucket.slot) - bucket.count * (1 + deadline_size(bucket.slot));
 }
 
 static char *tags_of(struct part bucket)
 {
     return part_data(bucket.slot) + records_size(bucket);
+}
+
+static char *deadline_at(struct part bucket, size_t index)
+{
+    return part_data(bucket.slot) + part_size(bucket.slot) -
+           (bucket.count - index) * FIELD_DEADLINE_SIZE;
+}
+
+int64_t bucket_deadline(struct part bucket, size_t index)
+{
+    return bucket.slot & PART_IS_TIMED ? field_deadline_read(deadline_at(bucket, index))
+                                       : NO_FIELD_DEADLINE;
+}
+
+int64_t bucket_first_deadline(struct part bucket)
+{
+    int64_t first = NO_FIELD_DEADLINE;
+
+    for (size_t i = 0; bucket.slot & PART_IS_TIMED && i < bucket.count; i++)
+        first = field_deadline_first(first, bucket_deadline(bucket, i));
+    return first;
 }
 
 static inline char *skip_records(const struct map *map, const char *at, size_t count)
@@ -166,6 +192,7 @@ struct pair bucket_at(const struct map *map, struct part bucket, size_t index)
     struct pair pair;
 
     read_pair(map, skip_records(map, part_data(bucket.slot), index), &pair);
+    pair.deadline = bucket_deadline(bucket, index);
     return pair;
 }
 
@@ -176,11 +203,41 @@ void bucket_each(const struct map *map, struct part bucket, pair_visitor *visit,
 
     for (size_t i = 0; i < bucket.count; i++) {
         at = read_pair(map, at, &pair);
+        pair.deadline = bucket_deadline(bucket, i);
         visit(context, &pair);
     }
 }
 
 /* ---- Changing ---- */
+
+/* Gives up the room for deadlines if none is left. */
+static void trim_deadlines(struct map *map, struct heap *heap, struct part *bucket)
+{
+    if (!(bucket->slot & PART_IS_TIMED))
+        return;
+    for (size_t i = 0; i < bucket->count; i++)
+        if (bucket_deadline(*bucket, i))
+            return;
+    bucket->slot = part_resize(map, heap, bucket->slot & ~(uint64_t)PART_IS_TIMED,
+                               records_size(*bucket) + bucket->count);
+}
+
+void bucket_set_deadline(struct map *map, struct heap *heap, struct part *bucket, size_t index,
+                         int64_t deadline)
+{
+    if (bucket_deadline(*bucket, index) == deadline)
+        return;
+    if (!(bucket->slot & PART_IS_TIMED)) {
+        size_t room = (size_t)bucket->count * FIELD_DEADLINE_SIZE;
+
+        bucket->slot =
+            part_resize(map, heap, bucket->slot | PART_IS_TIMED, part_size(bucket->slot) + room);
+        memset(deadline_at(*bucket, 0), 0, room);
+    }
+    field_deadline_write(deadline_at(*bucket, index), deadline);
+    if (!deadline)
+        trim_deadlines(map, heap, bucket);
+}
 
 bool bucket_add(struct map *map, struct heap *heap, struct part *bucket, const struct pair *pair,
                 uint8_t tag)
@@ -197,11 +254,20 @@ bool bucket_add(struct map *map, struct heap *heap, struct part *bucket, const s
 
     size_t offset = records_size(*bucket);
     size_t added = name.size + value.size;
-    bucket->slot = part_resize(map, heap, bucket->slot, part_size(bucket->slot) + added + 1);
+    size_t width = deadline_size(bucket->slot);
+    bucket->slot =
+        part_resize(map, heap, bucket->slot, part_size(bucket->slot) + added + 1 + width);
     if (name.reference.text || value.reference.text)
         bucket->slot |= PART_HAS_OUTSIDERS;
 
     char *at = part_data(bucket->slot) + offset;
+    if (width) {
+        char *deadlines = at + bucket->count;
+        size_t size = bucket->count * width;
+
+        memmove(deadlines + added + 1, deadlines, size);
+        field_deadline_write(deadlines + added + 1 + size, NO_FIELD_DEADLINE);
+    }
     memmove(at + added, at, bucket->count);
     at[added + bucket->count++] = (char)tag;
     at = write_cell(at, &name);
@@ -236,17 +302,61 @@ bool bucket_assign(struct map *map, struct heap *heap, struct part *bucket, stru
     return true;
 }
 
+/* Moves the bytes from `start` up to `end` down to `to`, and returns where they now end. */
+static char *close_up(char *to, const char *start, const char *end)
+{
+    return (char *)memmove(to, start, (size_t)(end - start)) + (end - start);
+}
+
 void bucket_remove(struct map *map, struct heap *heap, struct part *bucket, struct record record)
 {
+    const char *start = part_data(bucket->slot);
+    const char *end = start + part_size(bucket->slot);
     const char *next = skip_records(map, record.at, 1);
     const char *tag = tags_of(*bucket) + record.index;
-    size_t removed = (size_t)(next - record.at);
+    const char *rest = tag + 1;
 
     free_outsiders(map, heap, record.at, next);
+
+    char *at = close_up(record.at, next, tag);
+    if (bucket->slot & PART_IS_TIMED) {
+        const char *deadline = deadline_at(*bucket, record.index);
+
+        at = close_up(at, rest, deadline);
+        rest = deadline + FIELD_DEADLINE_SIZE;
+    }
     bucket->count--;
-    memmove(record.at, next, (size_t)(tag - next));
-    memmove(record.at + (tag - next), tag + 1, bucket->count - record.index);
-    bucket->slot = part_resize(map, heap, bucket->slot, part_size(bucket->slot) - removed - 1);
+    bucket->slot = part_resize(map, heap, bucket->slot, (size_t)(close_up(at, rest, end) - start));
+    trim_deadlines(map, heap, bucket);
+}
+
+void bucket_expire(struct map *map, struct heap *heap, struct part *bucket, int64_t now)
+{
+    int64_t deadlines[MOST_RECORDS];
+    char tags[MOST_RECORDS];
+    char *start = part_data(bucket->slot);
+    const char *record = start;
+    char *at = start;
+    uint32_t kept = 0;
+
+    for (size_t i = 0; i < bucket->count; i++) {
+        const char *next = skip_records(map, record, 1);
+
+        deadlines[kept] = bucket_deadline(*bucket, i);
+        if (!field_deadline_before(deadlines[kept], now)) {
+            tags[kept++] = tags_of(*bucket)[i];
+            at = close_up(at, record, next);
+        } else if (bucket->slot & PART_HAS_OUTSIDERS) {
+            free_outsiders(map, heap, record, next);
+        }
+        record = next;
+    }
+    at = mempcpy(at, tags, kept);
+    for (size_t i = 0; i < kept; i++)
+        at = field_deadline_write(at, deadlines[i]);
+    bucket->count = kept;
+    bucket->slot = part_resize(map, heap, bucket->slot, (size_t)(at - start));
+    trim_deadlines(map, heap, bucket);
 }
 
 void bucket_free(struct map *map, struct heap *heap, struct part bucket)
@@ -302,49 +412,56 @@ bool bucket_split(struct map *map, struct store *store, struct part bucket, stru
     uint32_t middle = survey_bucket(map, store, bucket, &survey);
     size_t sizes[2] = {0};
     char *records[2];
-    char *tags[2];
+    size_t counts[2] = {0};
 
     halves[0] = (struct part){.low = bucket.low};
     halves[1] = (struct part){.low = middle + 1};
     for (size_t i = 0; i < bucket.count; i++) {
         bool side = survey.positions[i] > middle;
 
-        sizes[side] += (size_t)(survey.records[i + 1] - survey.records[i]) + 1;
+        sizes[side] +=
+            (size_t)(survey.records[i + 1] - survey.records[i]) + 1 + deadline_size(bucket.slot);
         halves[side].count++;
     }
     if (!halves[1].count)
         return false;
     for (size_t side = 0; side < 2; side++) {
         halves[side].slot =
-            part_resize(map, store->heap, 0, sizes[side]) | (bucket.slot & PART_HAS_OUTSIDERS);
+            part_resize(map, store->heap, 0, sizes[side]) | (bucket.slot & PART_FLAGS);
         records[side] = part_data(halves[side].slot);
-        tags[side] = tags_of(halves[side]);
     }
     for (size_t i = 0; i < bucket.count; i++) {
         bool side = survey.positions[i] > middle;
 
         records[side] = mempcpy(records[side], survey.records[i],
                                 (size_t)(survey.records[i + 1] - survey.records[i]));
-        *tags[side]++ = tags_of(bucket)[i];
+        if (bucket.slot & PART_IS_TIMED)
+            field_deadline_write(deadline_at(halves[side], counts[side]),
+                                 bucket_deadline(bucket, i));
+        tags_of(halves[side])[counts[side]++] = tags_of(bucket)[i];
     }
+    for (size_t side = 0; side < 2; side++)
+        trim_deadlines(map, store->heap, &halves[side]);
     part_resize(map, store->heap, bucket.slot, 0);
     return true;
 }
 
 struct part bucket_join(struct map *map, struct heap *heap, const struct part halves[2])
 {
-    struct part bucket = {
-        .slot = part_resize(map, heap, 0, part_size(halves[0].slot) + part_size(halves[1].slot)),
-        .low = halves[0].low,
-        .count = halves[0].count + halves[1].count,
-    };
+    uint64_t flags = (halves[0].slot | halves[1].slot) & PART_FLAGS;
+    uint32_t count = halves[0].count + halves[1].count;
+    size_t size =
+        records_size(halves[0]) + records_size(halves[1]) + count * (1 + deadline_size(flags));
+    struct part bucket = {part_resize(map, heap, 0, size) | flags, halves[0].low, count};
     char *records = part_data(bucket.slot);
     char *tags = tags_of(bucket);
+    char *deadlines = tags + count;
 
     for (const struct part *half = halves; half < halves + 2; half++) {
         records = mempcpy(records, part_data(half->slot), records_size(*half));
         tags = mempcpy(tags, tags_of(*half), half->count);
-        bucket.slot |= half->slot & PART_HAS_OUTSIDERS;
+        for (size_t i = 0; flags & PART_IS_TIMED && i < half->count; i++)
+            deadlines = field_deadline_write(deadlines, bucket_deadline(*half, i));
         part_resize(map, heap, half->slot, 0);
     }
     return bucket;

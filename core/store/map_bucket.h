@@ -1,6 +1,6 @@
 /* The members of a map that are in one range of positions, in one allocation:
  *
- *     record | record | ... | tag | tag | ...
+ *     record | record | ... | tag | tag | ... [ | deadline | deadline | ... ]
  *
  * A record is a name and, if the map has values, a value, each an element (see element.h). A long
  * text is an *outsider*: it has an allocation of its own, and the element points to it. A tag is a
@@ -33,7 +33,16 @@ struct atom bucket_value(struct record record);
 struct pair bucket_at(const struct map *map, struct part bucket, size_t index);
 void bucket_each(const struct map *map, struct part bucket, pair_visitor *visit, void *context);
 
-/* These two are false if memory ran out, and then nothing has changed. */
+int64_t bucket_deadline(struct part bucket, size_t index);
+int64_t bucket_first_deadline(struct part bucket);
+/* A bucket has room for deadlines for as long as it holds one. */
+void bucket_set_deadline(struct map *map, struct heap *heap, struct part *bucket, size_t index,
+                         int64_t deadline);
+/* Removes the members whose deadlines are before `now`. The bucket must have some deadline. */
+void bucket_expire(struct map *map, struct heap *heap, struct part *bucket, int64_t now);
+
+/* A new member comes last, and has no deadline. These two are false if memory ran out, and then
+ * nothing has changed. */
 bool bucket_add(struct map *map, struct heap *heap, struct part *bucket, const struct pair *pair,
                 uint8_t tag);
 bool bucket_assign(struct map *map, struct heap *heap, struct part *bucket, struct record record,

@@ -14,6 +14,9 @@ enum {
     PART_SIZE_SHIFT = 48,
     /* The bucket may point to texts outside it. */
     PART_HAS_OUTSIDERS = 1,
+    /* The part ends in a deadline for each of its members or children. */
+    PART_IS_TIMED = 2,
+    PART_FLAGS = PART_HAS_OUTSIDERS | PART_IS_TIMED,
 };
 
 struct part {
@@ -48,5 +51,5 @@ static inline uint64_t part_resize(struct map *map, struct heap *heap, uint64_t 
     }
     if (after != before)
         data = must(slot ? heap_resize(heap, data, before, after) : heap_alloc(heap, after));
-    return (uint64_t)size << PART_SIZE_SHIFT | (uintptr_t)data | (slot & PART_HAS_OUTSIDERS);
+    return (uint64_t)size << PART_SIZE_SHIFT | (uintptr_t)data | (slot & PART_FLAGS);
 }

@@ -58,6 +58,19 @@ void tree_find(const struct map *map, uint32_t position, struct path *path)
     bucket_prefetch(place_part(&place));
 }
 
+void tree_find_due(const struct map *map, int64_t now, struct path *path)
+{
+    path->levels[map->height] = tree_root(map);
+    for (size_t level = map->height; level; level--) {
+        struct node node = node_of(*path->levels[level].slot);
+        size_t index = 0;
+
+        while (!field_deadline_before(node_deadline(node, index), now))
+            index++;
+        path->levels[level - 1] = tree_child(&path->levels[level], index);
+    }
+}
+
 struct part tree_select(const struct map *map, size_t *rank)
 {
     struct part part = {.slot = map->root, .count = map->count};
@@ -76,32 +89,100 @@ struct part tree_select(const struct map *map, size_t *rank)
     return part;
 }
 
+/* ---- Deadlines. Level 0 is the buckets. ---- */
+
+static int64_t first_deadline(size_t level, struct part part)
+{
+    if (!level)
+        return bucket_first_deadline(part);
+
+    struct node node = node_of(part.slot);
+    int64_t first = NO_FIELD_DEADLINE;
+    for (size_t i = 0; node.deadlines && i < node.children; i++)
+        first = field_deadline_first(first, node.deadlines[i]);
+    return first;
+}
+
+/* This may move the node, so the place of its child on the path is found again. */
+static void make_room_for_deadlines(struct map *map, struct heap *heap, struct place *parent,
+                                    struct place *child)
+{
+    size_t size = part_size(*parent->slot);
+    size_t room = node_of(*parent->slot).children * sizeof(int64_t);
+
+    *parent->slot = part_resize(map, heap, *parent->slot | PART_IS_TIMED, size + room);
+    memset(part_data(*parent->slot) + size, 0, room);
+    *child = tree_child(parent, child->index);
+}
+
+/* Carries a change in a bucket's first deadline as far up as it matters. */
+static void update_deadlines(struct map *map, struct heap *heap, struct path *path)
+{
+    int64_t first = first_deadline(0, place_part(&path->levels[0]));
+
+    for (size_t level = 1; level <= map->height; level++) {
+        struct place *parent = &path->levels[level];
+        struct place *child = parent - 1;
+
+        if (node_deadline(node_of(*parent->slot), child->index) == first)
+            return;
+        if (!(*parent->slot & PART_IS_TIMED))
+            make_room_for_deadlines(map, heap, parent, child);
+        node_of(*parent->slot).deadlines[child->index] = first;
+        first = first_deadline(level, place_part(parent));
+    }
+    map->first_deadline = first;
+}
+
 /* ---- Nodes are changed by taking them apart and making new ones. ---- */
 
+struct child {
+    struct part part;
+    int64_t deadline;
+};
+
+static struct child child_of(size_t level, struct part part)
+{
+    return (struct child){part, first_deadline(level, part)};
+}
+
 /* Frees the node, and returns how many children it had. */
-static size_t unpack(struct map *map, struct heap *heap, struct part part, struct part *children)
+static size_t unpack(struct map *map, struct heap *heap, struct part part, struct child *children)
 {
     struct node node = node_of(part.slot);
 
     for (size_t i = 0; i < node.children; i++)
-        children[i] = node_child(node, i);
-    children[0].low = part.low;
+        children[i] = (struct child){node_child(node, i), node_deadline(node, i)};
+    children[0].part.low = part.low;
     part_resize(map, heap, part.slot, 0);
     return node.children;
 }
 
-static struct part pack(struct map *map, struct heap *heap, const struct part *children,
+static bool has_deadline(const struct child *children, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (children[i].deadline)
+            return true;
+    return false;
+}
+
+static struct part pack(struct map *map, struct heap *heap, const struct child *children,
                         size_t count)
 {
     if (!count)
         return (struct part){0};
 
-    struct part part = {part_resize(map, heap, 0, count * sizeof *children), children[0].low, 0};
+    bool timed = map->first_deadline && has_deadline(children, count);
+    size_t size = count * (timed ? sizeof(struct child) : sizeof(struct part));
+    struct part part = {.slot = part_resize(map, heap, 0, size) | (timed ? PART_IS_TIMED : 0),
+                        .low = children[0].part.low};
     struct node node = node_of(part.slot);
     for (size_t i = 0; i < count; i++) {
-        node.slots[i] = children[i].slot;
-        node.spans[i] = (struct span){children[i].low, children[i].count};
-        part.count += children[i].count;
+        node.slots[i] = children[i].part.slot;
+        node.spans[i] = (struct span){children[i].part.low, children[i].part.count};
+        if (node.deadlines)
+            node.deadlines[i] = children[i].deadline;
+        part.count += children[i].part.count;
     }
     return part;
 }
@@ -114,20 +195,28 @@ struct edit {
     struct part parts[2];
 };
 
-static void apply(struct map *map, struct heap *heap, const struct place *node,
+/* `level` is that of the children. */
+static void apply(struct map *map, struct heap *heap, size_t level, const struct place *node,
                   const struct edit *edit)
 {
-    struct part children[NODE_CHILDREN_LIMIT + 1];
+    struct child children[NODE_CHILDREN_LIMIT + 1];
     size_t count = unpack(map, heap, place_part(node), children);
-    struct part *gap = &children[edit->index];
+    struct child *gap = &children[edit->index];
 
     memmove(gap + edit->added, gap + edit->removed,
             (count - edit->index - edit->removed) * sizeof *gap);
-    memcpy(gap, edit->parts, edit->added * sizeof *gap);
+    for (size_t i = 0; i < edit->added; i++)
+        gap[i] = child_of(level, edit->parts[i]);
     *node->slot = pack(map, heap, children, count - edit->removed + edit->added).slot;
 }
 
-/* ---- Keeping parts within their limits. Level 0 is the buckets. ---- */
+/* ---- Keeping parts within their limits ---- */
+
+/* A node's deadlines do not count against it. */
+static size_t weight_of(size_t level, uint64_t slot)
+{
+    return level ? node_of(slot).children * sizeof(struct part) : part_size(slot);
+}
 
 static bool is_within(size_t level, size_t size, size_t count, size_t quarters)
 {
@@ -139,9 +228,9 @@ static bool is_within(size_t level, size_t size, size_t count, size_t quarters)
 static bool split_if_full(struct map *map, struct store *store, size_t level, struct part part,
                           struct part halves[2])
 {
-    struct part children[NODE_CHILDREN_LIMIT + 1];
+    struct child children[NODE_CHILDREN_LIMIT + 1];
 
-    if (is_within(level, part_size(part.slot), part.count, 4))
+    if (is_within(level, weight_of(level, part.slot), part.count, 4))
         return false;
     if (!level)
         return bucket_split(map, store, part, halves);
@@ -156,7 +245,9 @@ static bool split_if_full(struct map *map, struct store *store, size_t level, st
 static bool can_join(size_t level, struct node parent, size_t first)
 {
     return first + 1 < parent.children &&
-           is_within(level, part_size(parent.slots[first]) + part_size(parent.slots[first + 1]),
+           is_within(level,
+                     weight_of(level, parent.slots[first]) +
+                         weight_of(level, parent.slots[first + 1]),
                      (size_t)parent.spans[first].count + parent.spans[first + 1].count, 3);
 }
 
@@ -165,7 +256,7 @@ static struct part join(struct map *map, struct heap *heap, size_t level,
 {
     struct place places[2] = {tree_child(parent, first), tree_child(parent, first + 1)};
     struct part halves[2] = {place_part(&places[0]), place_part(&places[1])};
-    struct part children[NODE_CHILDREN_LIMIT];
+    struct child children[NODE_CHILDREN_LIMIT];
 
     if (!level)
         return bucket_join(map, heap, halves);
@@ -194,34 +285,39 @@ static bool rebalance(struct map *map, struct store *store, const struct path *p
         edit.removed = 2;
         edit.added = 1;
     }
-    apply(map, store->heap, parent, &edit);
+    apply(map, store->heap, level, parent, &edit);
     return true;
 }
 
 static void rebalance_root(struct map *map, struct store *store)
 {
     struct part root = {.slot = map->root, .count = map->count};
-    struct part children[2];
+    struct part halves[2];
+    struct child children[2];
 
-    if (split_if_full(map, store, map->height, root, children)) {
+    if (split_if_full(map, store, map->height, root, halves)) {
+        children[0] = child_of(map->height, halves[0]);
+        children[1] = child_of(map->height, halves[1]);
         root = pack(map, store->heap, children, 2);
         map->height++;
     }
     /* A root has two children or more, so it is replaced here before it can become empty. */
     for (; map->height && node_of(root.slot).children == 1; map->height--) {
         unpack(map, store->heap, root, children);
-        root = children[0];
+        root = children[0].part;
     }
     map->root = root.slot;
 }
 
-void tree_update(struct map *map, struct store *store, const struct path *path, struct part bucket)
+void tree_update(struct map *map, struct store *store, struct path *path, struct part bucket)
 {
     uint32_t gained = bucket.count - *path->levels[0].count;
 
     *path->levels[0].slot = bucket.slot;
     for (size_t level = 0; level <= map->height; level++)
         *path->levels[level].count += gained;
+    if (map->first_deadline || bucket.slot & PART_IS_TIMED)
+        update_deadlines(map, store->heap, path);
     for (size_t level = 0; level < map->height; level++)
         if (!rebalance(map, store, path, level))
             return;
@@ -248,7 +344,7 @@ static void copy_part(struct map *copy, struct heap *heap, const struct place *p
                       bool *failed)
 {
     size_t size = part_size(*place->slot);
-    uint64_t slot = part_resize(copy, heap, 0, size) | (*place->slot & PART_HAS_OUTSIDERS);
+    uint64_t slot = part_resize(copy, heap, 0, size) | (*place->slot & PART_FLAGS);
 
     memcpy(part_data(slot), part_data(*place->slot), size);
     *place->slot = slot;

@@ -1,6 +1,6 @@
 /* The B+tree above a map's buckets. A node with n children is
  *
- *     slot * n | span * n
+ *     slot * n | span * n [ | first deadline * n ]
  *
  * so the mover can be shown its slots as they are. A child's range runs from its `low` to the next
  * child's. The first child's starts where the node's own does, whatever its `low` says.
@@ -27,15 +27,25 @@ struct span {
 struct node {
     uint64_t *slots;
     struct span *spans;
+    int64_t *deadlines; /* NULL if it has no room for them */
     size_t children;
 };
 
 static inline struct node node_of(uint64_t slot)
 {
     uint64_t *slots = (uint64_t *)part_data(slot);
-    size_t children = part_size(slot) / sizeof(struct part);
+    bool timed = slot & PART_IS_TIMED;
+    size_t children = timed ? part_size(slot) / (sizeof(struct part) + sizeof(int64_t))
+                            : part_size(slot) / sizeof(struct part);
+    struct span *spans = (struct span *)(slots + children);
 
-    return (struct node){slots, (struct span *)(slots + children), children};
+    return (struct node){slots, spans, timed ? (int64_t *)(spans + children) : NULL, children};
+}
+
+/* The first in or below a child. */
+static inline int64_t node_deadline(struct node node, size_t index)
+{
+    return node.deadlines ? node.deadlines[index] : NO_FIELD_DEADLINE;
 }
 
 static inline struct part node_child(struct node node, size_t index)
@@ -88,12 +98,14 @@ struct path {
 
 /* Finds the way to the bucket for a position, and starts fetching that. */
 void tree_find(const struct map *map, uint32_t position, struct path *path);
+/* Finds the way to a bucket with a deadline before `now`. There must be one. */
+void tree_find_due(const struct map *map, int64_t now, struct path *path);
 /* Returns the bucket of a member, and reduces `rank` to its index there. */
 struct part tree_select(const struct map *map, size_t *rank);
 
 /* Stores the changed bucket at the end of a path, and splits, joins or drops parts as that calls
  * for. The path is used up. */
-void tree_update(struct map *map, struct store *store, const struct path *path, struct part bucket);
+void tree_update(struct map *map, struct store *store, struct path *path, struct part bucket);
 void tree_free(struct map *map, struct heap *heap);
 /* False if memory ran out, and then the copy must be freed. */
 bool tree_copy(struct map *copy, struct heap *heap, const struct map *map);

@@ -14,9 +14,18 @@ enum {
 /* ---- Packed ---- */
 
 /* Elements to a member. */
-static size_t stride_of(const struct entry *entry)
+static size_t stride_of(enum kind kind)
 {
-    return entry->kind == KIND_HASH_PACKED ? 2 : 1;
+    return kind == KIND_HASH_PACKED_TIMED ? 3 : kind == KIND_HASH_PACKED ? 2 : 1;
+}
+
+struct bytes members_run(const struct entry *entry)
+{
+    struct bytes run = packed_of(entry).run;
+
+    if (entry->kind == KIND_HASH_PACKED_TIMED)
+        run.len -= FIELD_DEADLINE_SIZE;
+    return run;
 }
 
 /* Returns the next member. */
@@ -27,6 +36,10 @@ static inline const char *read_pair(const char *at, size_t stride, struct pair *
         at = element_skip(at);
         pair->value = atom_read(at);
     }
+    if (stride > 2) {
+        at = element_skip(at);
+        element_read_integer(at, &pair->deadline);
+    }
     return element_skip(at);
 }
 
@@ -34,30 +47,34 @@ static const char *find_packed(const struct entry *entry, struct atom name)
 {
     struct element element = atom_element(name);
 
-    return element_find(packed_of(entry).run, &element, stride_of(entry));
+    return element_find(members_run(entry), &element, stride_of(entry->kind));
 }
 
 enum put_result members_put_packed(struct key *key, enum kind kind, const struct pair *pair)
 {
-    bool has_value = kind == KIND_HASH_PACKED;
+    size_t stride = stride_of(kind);
     struct element name = atom_element(pair->name);
     struct element value =
-        has_value ? atom_element(pair->value) : (struct element){.text = {"", 0}};
-    struct packed packed = key->entry ? packed_of(key->entry) : (struct packed){.run = {"", 0}};
-    const char *found = element_find(packed.run, &name, 1 + has_value);
+        stride > 1 ? atom_element(pair->value) : (struct element){.text = {"", 0}};
+    struct bytes run = key->entry ? members_run(key->entry) : (struct bytes){"", 0};
+    size_t count = key->entry ? packed_count(key->entry) : 0;
+    const char *found = element_find(run, &name, stride);
 
     if (!found) {
-        char *gap = packed_splice(key, kind, packed.run.len, 0,
-                                  element_size(&name) + element_size(&value), packed.count + 1);
+        struct element none = element_of_integer(NO_FIELD_DEADLINE);
+        size_t size =
+            element_size(&name) + element_size(&value) + (stride > 2 ? element_size(&none) : 0);
+        char *gap = packed_splice(key, kind, run.len, 0, size, count + 1);
 
-        element_write(element_write(gap, &name), &value);
+        gap = element_write(element_write(gap, &name), &value);
+        if (stride > 2)
+            element_write(gap, &none);
         return PUT_ADDED;
     }
-    if (has_value) {
+    if (stride > 1) {
         const char *old = element_skip(found);
-        char *gap =
-            packed_splice(key, kind, (size_t)(old - packed.run.data),
-                          (size_t)(element_skip(old) - old), element_size(&value), packed.count);
+        char *gap = packed_splice(key, kind, (size_t)(old - run.data),
+                                  (size_t)(element_skip(old) - old), element_size(&value), count);
 
         element_write(gap, &value);
     }
@@ -73,7 +90,7 @@ static bool remove_packed(struct key *key, struct atom name)
     if (!found)
         return false;
 
-    const char *next = read_pair(found, stride_of(key->entry), &pair);
+    const char *next = read_pair(found, stride_of(key->entry->kind), &pair);
     packed_splice(key, key->entry->kind, (size_t)(found - packed.run.data), (size_t)(next - found),
                   0, packed.count - 1);
     return true;
@@ -97,7 +114,7 @@ enum put_result members_put_large(struct key *key, enum kind kind, const struct 
     if (members_are_large(key->entry))
         return map_put(value_root(key->entry), store, pair);
 
-    struct map map = {.has_values = kind == KIND_HASH_LARGE};
+    struct map map = {.has_values = kind != KIND_SET_LARGE};
     struct map_filler filler = {.map = &map, .store = store};
     members_each(key->entry, map_fill, &filler);
 
@@ -147,7 +164,7 @@ bool members_get(const struct store *store, const struct entry *entry, struct at
 
         if (!found)
             return false;
-        read_pair(found, stride_of(entry), &pair);
+        read_pair(found, stride_of(entry->kind), &pair);
     } else if (name.text || !intset_contains(entry, name.integer)) {
         return false;
     }
@@ -168,10 +185,10 @@ uint64_t members_scan(const struct entry *entry, uint64_t cursor, size_t wanted,
         return 0;
     }
 
-    struct bytes run = packed_of(entry).run;
+    struct bytes run = members_run(entry);
     struct pair pair;
     for (const char *at = run.data; at < run.data + run.len;) {
-        at = read_pair(at, stride_of(entry), &pair);
+        at = read_pair(at, stride_of(entry->kind), &pair);
         visit(context, &pair);
     }
     return 0;
@@ -186,9 +203,9 @@ struct pair members_at(const struct entry *entry, size_t rank)
 
     const char *at = packed_of(entry).run.data;
     struct pair pair;
-    for (rank *= stride_of(entry); rank; rank--)
+    for (rank *= stride_of(entry->kind); rank; rank--)
         at = element_skip(at);
-    read_pair(at, stride_of(entry), &pair);
+    read_pair(at, stride_of(entry->kind), &pair);
     return pair;
 }
 
@@ -209,6 +226,8 @@ const char *members_encoding(const struct entry *entry)
 {
     if (members_are_large(entry))
         return "hashtable";
+    if (entry->kind == KIND_HASH_PACKED_TIMED)
+        return "listpackex";
     return entry->kind == KIND_SET_INTEGERS ? "intset" : "listpack";
 }
 
@@ -219,6 +238,8 @@ static void digest_pair(void *sum, const struct pair *pair)
 
     digest_append(&part, atom_bytes(pair->name, room));
     digest_append(&part, atom_bytes(pair->value, room));
+    if (pair->deadline)
+        digest_append(&part, bytes_of("deadline"));
     digest_add(sum, &part);
 }
 

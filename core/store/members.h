@@ -1,6 +1,7 @@
 /* What hashes and sets share, whichever way they are stored. A set is a hash without values.
  *
  * A packed one is a run of names, or of names and values, in the order of their arrival (packed.h).
+ * A hash with deadlines has more in its run (hash.h).
  * A small set of integers is sorted (intset.h). A large one has a map (map.h) as its root, and
  * never goes back to being packed. Atoms that come out are valid until the key changes. */
 #pragma once
@@ -44,12 +45,16 @@ bool members_remove(struct key *key, struct atom name);
 
 static inline bool members_are_large(const struct entry *entry)
 {
-    return entry && (entry->kind == KIND_HASH_LARGE || entry->kind == KIND_SET_LARGE);
+    return entry && (entry->kind == KIND_HASH_LARGE || entry->kind == KIND_HASH_LARGE_TIMED ||
+                     entry->kind == KIND_SET_LARGE);
 }
 
-/* Adds to a packed hash or set, or creates one, with no regard to the limits. */
+/* The members of a packed hash or set, without what follows them. */
+struct bytes members_run(const struct entry *entry);
+/* Adds to a packed hash or set of that kind, or creates one, with no regard to the limits or
+ * to the pair's deadline. */
 enum put_result members_put_packed(struct key *key, enum kind kind, const struct pair *pair);
-/* Makes the collection a large one of that kind, if it is not, and adds to it. */
+/* Adds to a large collection. A small one first becomes large, of that kind. */
 enum put_result members_put_large(struct key *key, enum kind kind, const struct pair *pair);
 /* Replaces any value with a large one, which takes over the map's memory. */
 void members_adopt(struct key *key, enum kind kind, const struct map *map, int64_t deadline);

@@ -7,12 +7,20 @@
 #include "core/store/zset.h"
 
 static const struct kind_ops *const kinds[KIND_COUNT] = {
-    [KIND_TEXT] = &string_packed_ops,      [KIND_INTEGER] = &string_packed_ops,
-    [KIND_BLOB] = &string_blob_ops,        [KIND_LIST_PACKED] = &list_packed_ops,
-    [KIND_LIST_LARGE] = &list_large_ops,   [KIND_SET_INTEGERS] = &set_integers_ops,
-    [KIND_SET_PACKED] = &set_packed_ops,   [KIND_SET_LARGE] = &set_large_ops,
-    [KIND_ZSET_PACKED] = &zset_packed_ops, [KIND_ZSET_LARGE] = &zset_large_ops,
-    [KIND_HASH_PACKED] = &hash_packed_ops, [KIND_HASH_LARGE] = &hash_large_ops,
+    [KIND_TEXT] = &string_packed_ops,
+    [KIND_INTEGER] = &string_packed_ops,
+    [KIND_BLOB] = &string_blob_ops,
+    [KIND_LIST_PACKED] = &list_packed_ops,
+    [KIND_LIST_LARGE] = &list_large_ops,
+    [KIND_SET_INTEGERS] = &set_integers_ops,
+    [KIND_SET_PACKED] = &set_packed_ops,
+    [KIND_SET_LARGE] = &set_large_ops,
+    [KIND_ZSET_PACKED] = &zset_packed_ops,
+    [KIND_ZSET_LARGE] = &zset_large_ops,
+    [KIND_HASH_PACKED] = &hash_packed_ops,
+    [KIND_HASH_LARGE] = &hash_large_ops,
+    [KIND_HASH_PACKED_TIMED] = &hash_packed_timed_ops,
+    [KIND_HASH_LARGE_TIMED] = &hash_large_timed_ops,
 };
 
 const struct kind_ops *value_ops(const struct entry *entry)

@@ -66,6 +66,9 @@ static const struct grammar_rule rules[] = {
                "(m1|\"\"|\"b\\x00\\xff\"|<integer>|\"w\"*<63..66>))"},
     {"crowd", "m<0..799>"},
     {"element", "(<member>|<member>|<member>|<value>)"},
+    {"fields", "FIELDS (1 <member>|2 <member> <member>|4 <member> <crowd> <crowd> <crowd>)"},
+    {"pairs", "FIELDS (1 <member> <member>|3 <member> <integer> <crowd> 1 <crowd> v)"},
+    {"field-deadline", "(EXAT <at>|PXAT <ms-at>|PXAT <ms-at>|(EX|PX) 0)"},
     {"side", "(LEFT|RIGHT)"},
     {"score", "(<-5..5>|<-5..5>|<-5..5>|<float>|<float>|<-999..999>|(1|inf|-inf|1e15))"},
     {"bound", "(<score>|<score>|%(<score>|%(<score>|-inf|+inf|(-inf|+inf|%(|<junk>))"},
@@ -181,6 +184,25 @@ static const struct form hash_forms[] = {
     {"HSETNX <hash> <member> <element>", 0},
     {"HSTRLEN <hash> <member>", 0},
     {"HVALS <hash>", ANY_ORDER},
+    {0},
+};
+
+/* The only relative time is 0, since the two clocks differ. */
+static const struct form field_deadline_forms[] = {
+    {"COPY <hash> <hash> REPLACE", FRAGILE},
+    {"DEL <hash>", 0},
+    {"(HEXPIRE|HPEXPIRE) <hash> 0 [NX|XX|GT|LT] <fields>", 0},
+    {"HEXPIREAT <hash> <at> [NX|XX|GT|LT] <fields>", 0},
+    {"HEXPIRETIME <hash> <fields>", 0},
+    {"HGETDEL <hash> <fields>", 0},
+    {"HGETEX <hash> [<field-deadline>|PERSIST] <fields>", 0},
+    {"HPERSIST <hash> <fields>", 0},
+    {"HPEXPIREAT <hash> <ms-at> (<condition> <fields>|<fields> <condition>)", 0},
+    {"HPEXPIRETIME <hash> <fields>", 0},
+    {"HPEXPIRETIME <hash> FIELDS 10 m0 m1 m2 m3 m4 m5 m6 m7 m8 m9", 0},
+    {"HSETEX <hash> [FNX|FXX] [<field-deadline>|KEEPTTL] <pairs>", 0},
+    {"HSETEX <hash> <pairs> <field-deadline>", 0},
+    {"RENAME <hash> <hash>", 0},
     {0},
 };
 

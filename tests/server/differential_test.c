@@ -1,5 +1,5 @@
 /*
- * Sends the same random commands to snug and to Valkey, some of them garbled, and demands the same
+ * Sends the same random commands to snug and to a peer, some of them garbled, and demands the same
  * replies and, at the end, the same contents. All the while snug's defrag moves every object.
  *
  * TEST_SEED picks other commands, and TEST_LENGTH says how many each test sends.
@@ -25,6 +25,7 @@ enum {
 
 struct subject {
     const char *name;
+    enum server_kind peer;
     const struct form *tables[MOST_TABLES + 1]; /* ends in NULL */
 };
 
@@ -40,7 +41,6 @@ struct duel {
     unsigned seed;
     const struct form *forms[MOST_FORMS];
     size_t form_count;
-    bool has_transactions;
     char *recent[REMEMBERED]; /* a ring */
     size_t sent;
 };
@@ -90,7 +90,7 @@ static _Noreturn void fail_at_difference(const struct duel *duel)
     while (ours[same] && ours[same] == theirs[same])
         same++;
     size_t from = same > 200 ? same - 200 : 0;
-    test_fail("The replies differ; from character %zu:\n  snug:   %.500s\n  Valkey: %.500s", from,
+    test_fail("The replies differ; from character %zu:\n  snug:   %.500s\n  peer:   %.500s", from,
               ours + from, theirs + from);
 }
 
@@ -224,25 +224,12 @@ static void compare_contents(struct duel *duel)
 
 /* ---- The test */
 
-static bool is_listed(const struct reply *commands, const char *form)
-{
-    size_t length = strcspn(form, " ");
-    for (size_t i = 0; i < commands->count; i++)
-        if (commands->elements[i].length == length &&
-            strncasecmp(commands->elements[i].text, form, length) == 0)
-            return true;
-    return false;
-}
-
 static void gather_forms(struct duel *duel, const struct subject *subject)
 {
-    const struct reply *commands = client_call(duel->ours, "COMMAND LIST");
-    duel->has_transactions = is_listed(commands, "MULTI");
     for (const struct form *const *table = subject->tables; *table; table++) {
         for (const struct form *form = *table; form->text; form++) {
             assert_true(duel->form_count < MOST_FORMS);
-            if (is_listed(commands, form->text))
-                duel->forms[duel->form_count++] = form;
+            duel->forms[duel->form_count++] = form;
         }
     }
 }
@@ -251,7 +238,7 @@ static struct duel *duel_begin(const struct server *ours, const struct variant *
 {
     struct duel *duel = test_alloc(sizeof *duel);
     duel->ours = client_connect(ours);
-    duel->theirs = client_connect(server_start(VALKEY_9, NULL));
+    duel->theirs = client_connect(server_start(variant->subject->peer, NULL));
     duel->seed = setting("TEST_SEED", 1);
     duel->grammar = grammar_make(rules, COUNT_OF(rules), duel->seed * 2 + (variant->protocol == 3));
     test_defer(tell_the_story, duel);
@@ -261,7 +248,7 @@ static struct duel *duel_begin(const struct server *ours, const struct variant *
     return duel;
 }
 
-static void random_commands_get_the_replies_of_valkey(void **state)
+static void random_commands_get_the_replies_of_the_peer(void **state)
 {
     setenv("LC_ALL", "C", true); /* SORT ALPHA collates by the server's locale */
     bool is_snug = server_stand_in(SNUG) == SNUG;
@@ -271,7 +258,7 @@ static void random_commands_get_the_replies_of_valkey(void **state)
     long long empty = info_integer(duel->ours, "used_memory");
 
     for (size_t length = setting("TEST_LENGTH", DEFAULT_LENGTH); duel->sent < length;) {
-        if (one_in(duel, STARTS_TRANSACTION) && duel->has_transactions)
+        if (one_in(duel, STARTS_TRANSACTION))
             run_transaction(duel);
         else
             run_command(duel, BLOCKING);
@@ -285,7 +272,6 @@ static void random_commands_get_the_replies_of_valkey(void **state)
         assert_reply(duel->ours, "FLUSHALL", "+OK");
         assert_reply(duel->ours, "CONFIG SET active-defrag-move-all no", "+OK");
         wait_until(info_integer(duel->ours, "active_defrag_running") == 0);
-        assert_reply(duel->ours, "SLOWLOG RESET", "+OK");
         assert_int_equal(info_integer(duel->ours, "used_memory"), empty);
     }
 }
@@ -293,23 +279,26 @@ static void random_commands_get_the_replies_of_valkey(void **state)
 int main(void)
 {
     static const struct subject subjects[] = {
-        {"strings", {string_forms, bit_forms, key_forms, stranger_forms}},
-        {"hashes", {hash_forms, key_forms, stranger_forms}},
-        {"lists", {list_forms, key_forms, stranger_forms}},
-        {"sets", {set_forms, key_forms, stranger_forms}},
-        {"sorted sets", {sorted_set_forms, key_forms, stranger_forms}},
+        {"strings", VALKEY_9, {string_forms, bit_forms, key_forms, stranger_forms}},
+        {"hashes", VALKEY_9, {hash_forms, key_forms, stranger_forms}},
+        {"field deadlines", REDIS_8, {field_deadline_forms, hash_forms, stranger_forms}},
+        {"lists", VALKEY_9, {list_forms, key_forms, stranger_forms}},
+        {"sets", VALKEY_9, {set_forms, key_forms, stranger_forms}},
+        {"sorted sets", VALKEY_9, {sorted_set_forms, key_forms, stranger_forms}},
         {"all types",
+         VALKEY_9,
          {string_forms, bit_forms, key_forms, moving_forms, hash_forms, list_forms, set_forms,
           sorted_set_forms}},
     };
     struct variant variants[2 * COUNT_OF(subjects)];
-    char names[COUNT_OF(variants)][80];
+    char names[COUNT_OF(variants)][100];
     struct CMUnitTest tests[COUNT_OF(variants)];
     for (size_t i = 0; i < COUNT_OF(variants); i++) {
         variants[i] = (struct variant){&subjects[i / 2], i % 2 ? 3 : 2};
-        snprintf(names[i], sizeof names[i], "random commands on %s get Valkey's replies in RESP%d",
-                 variants[i].subject->name, variants[i].protocol);
-        tests[i] = test_case(names[i], random_commands_get_the_replies_of_valkey, &variants[i]);
+        snprintf(names[i], sizeof names[i], "random commands on %s get %s's replies in RESP%d",
+                 variants[i].subject->name, server_name(variants[i].subject->peer),
+                 variants[i].protocol);
+        tests[i] = test_case(names[i], random_commands_get_the_replies_of_the_peer, &variants[i]);
     }
     return RUN_TESTS(tests);
 }

@@ -25,6 +25,7 @@ struct fixture {
     size_t count;
     bool present[MOST_NAMES];
     size_t lengths[MOST_NAMES];
+    int64_t deadlines[MOST_NAMES];
     unsigned met[MOST_NAMES];
     char name[400];
     char value[LONGEST];
@@ -59,15 +60,22 @@ static struct atom value_of(struct fixture *f, size_t number, size_t length)
     return (struct atom){.text = memset(f->value, 'a' + (int)(number % 26), length), .len = length};
 }
 
-static void put(struct fixture *f, size_t number, size_t length)
+static void put_until(struct fixture *f, size_t number, size_t length, int64_t deadline)
 {
-    struct pair pair = {name_of(f, number), value_of(f, number, length)};
+    struct pair pair = {name_of(f, number), value_of(f, number, length), deadline};
 
     assert_int_equal(map_put(&f->map, &f->store, &pair),
                      f->present[number] ? PUT_PRESENT : PUT_ADDED);
     f->count += !f->present[number];
     f->present[number] = true;
     f->lengths[number] = length;
+    if (deadline != SAME_FIELD_DEADLINE)
+        f->deadlines[number] = deadline;
+}
+
+static void put(struct fixture *f, size_t number, size_t length)
+{
+    put_until(f, number, length, NO_FIELD_DEADLINE);
 }
 
 static void drop(struct fixture *f, size_t number)
@@ -75,6 +83,7 @@ static void drop(struct fixture *f, size_t number)
     assert_int_equal(map_remove(&f->map, &f->store, name_of(f, number)), f->present[number]);
     f->count -= f->present[number];
     f->present[number] = false;
+    f->deadlines[number] = NO_FIELD_DEADLINE;
 }
 
 static void meet(void *context, const struct pair *pair)
@@ -84,7 +93,23 @@ static void meet(void *context, const struct pair *pair)
 
     assert_true(f->present[number] && atom_equal(pair->name, name_of(f, number)));
     assert_true(atom_equal(pair->value, value_of(f, number, f->lengths[number])));
+    assert_int_equal(pair->deadline, f->deadlines[number]);
     f->met[number]++;
+}
+
+/* Returns the first deadline in or below the part. */
+// NOLINTNEXTLINE(misc-no-recursion)
+static int64_t check_deadlines(struct part part, size_t level)
+{
+    struct node node = node_of(part.slot);
+    int64_t first = level ? NO_FIELD_DEADLINE : bucket_first_deadline(part);
+
+    assert_true(level || !first == !(part.slot & PART_IS_TIMED));
+    for (size_t i = 0; level && i < node.children; i++) {
+        assert_int_equal(node_deadline(node, i), check_deadlines(node_child(node, i), level - 1));
+        first = field_deadline_first(first, node_deadline(node, i));
+    }
+    return first;
 }
 
 /* Returns how many buckets there are. */
@@ -133,6 +158,7 @@ static size_t check(struct fixture *f)
     for (size_t number = 0; number < MOST_NAMES; number++)
         if (f->met[number] != (f->present[number] ? 2 : 0))
             fail_msg("name %zu was met %u times", number, f->met[number]);
+    assert_int_equal(f->map.first_deadline, check_deadlines(place_part(&root), f->map.height));
     return f->count ? check_part(f, &root, f->map.height) : 0;
 }
 
@@ -210,6 +236,68 @@ static void a_map_of_names_follows_the_model(void **state)
     a_map_with_values_follows_the_model(state);
 }
 
+static void change_a_deadline(struct fixture *f, size_t names, int64_t deadline)
+{
+    size_t number = below(f, names);
+    int64_t found;
+
+    assert_int_equal(map_get_deadline(&f->map, &f->store, name_of(f, number), &found),
+                     f->present[number]);
+    assert_true(!f->present[number] || found == f->deadlines[number]);
+    if (f->present[number] && below(f, 2)) {
+        f->deadlines[number] = below(f, 4) ? deadline : NO_FIELD_DEADLINE;
+        map_set_deadline(&f->map, &f->store, name_of(f, number), f->deadlines[number]);
+    } else {
+        put_until(f, number, below(f, 300), below(f, 4) ? deadline : SAME_FIELD_DEADLINE);
+    }
+}
+
+static void expire(struct fixture *f, int64_t now)
+{
+    size_t limit = 1 + below(f, 200);
+
+    for (size_t number = 0; number < MOST_NAMES; number++) {
+        if (f->deadlines[number] && f->deadlines[number] < now) {
+            f->present[number] = false;
+            f->deadlines[number] = NO_FIELD_DEADLINE;
+            f->count--;
+        }
+    }
+    for (size_t removed = limit; removed >= limit; defrag_step(f)) {
+        removed = map_expire(&f->map, &f->store, now, limit);
+        assert_true(removed < limit + BUCKET_COUNT_LIMIT);
+    }
+}
+
+static void members_leave_when_their_deadlines_pass(void **state)
+{
+    static const size_t sizes[] = {3, 60, 9000};
+    struct fixture *f = *state;
+    int64_t now = FIELD_DEADLINE_MAX - 100000;
+
+    for (size_t size = 0; size < LENGTH_OF(sizes); size++) {
+        size_t names = sizes[size];
+
+        for (size_t number = 0; number < names; number++)
+            put(f, number, 100);
+        for (size_t round = 0; round < 16; round++) {
+            for (size_t i = 0; i <= names >> (7 - round % 8); i++) {
+                change_a_deadline(f, names, now + (int64_t)below(f, 100));
+                if (!below(f, 4))
+                    change_at_random(f, names, 50);
+            }
+            check(f);
+            now += (int64_t)below(f, 60);
+            expire(f, now);
+            check(f);
+        }
+        for (size_t number = 0; number < names; number++)
+            put_until(f, number, 100, now);
+        expire(f, ++now);
+        assert_int_equal(f->map.bytes, 0);
+    }
+}
+
 static void a_copy_owns_its_members(void **state)
 {
     struct fixture *f = *state;
@@ -217,6 +305,8 @@ static void a_copy_owns_its_members(void **state)
 
     for (size_t i = 0; i < 3000; i++)
         change_at_random(f, 2000, 90);
+    for (int64_t deadline = 1; deadline < 50; deadline++)
+        change_a_deadline(f, 2000, deadline);
     assert_true(map_copy(&copy, &f->store, &f->map));
     map_clear(&f->map, &f->store);
     f->map = copy;
@@ -229,11 +319,11 @@ static void a_text_too_long_for_memory_changes_nothing(void **state)
     struct atom endless = {.text = "", .len = SIZE_MAX / 2};
 
     put(f, 2, 300);
-    assert_int_equal(map_put(&f->map, &f->store, &(struct pair){name_of(f, 2), endless}),
+    assert_int_equal(map_put(&f->map, &f->store, &(struct pair){name_of(f, 2), endless, 1}),
                      PUT_FAILED);
     /* This name is an outsider, which has been copied by the time that the value fails. */
     assert_true(name_of(f, 62).len > 255);
-    assert_int_equal(map_put(&f->map, &f->store, &(struct pair){name_of(f, 62), endless}),
+    assert_int_equal(map_put(&f->map, &f->store, &(struct pair){name_of(f, 62), endless, 1}),
                      PUT_FAILED);
     check(f);
 }
@@ -357,6 +447,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(a_map_with_values_follows_the_model),
         TEST(a_map_of_names_follows_the_model),
+        TEST(members_leave_when_their_deadlines_pass),
         TEST(a_copy_owns_its_members),
         TEST(a_text_too_long_for_memory_changes_nothing),
         TEST(a_map_shrinks_in_step_when_emptied_in_scan_order),
