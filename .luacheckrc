@@ -6,7 +6,9 @@ local language = {
     "command", "config", "info", "usage", "snapshot", "pin", "now", "sleep", "wait_until",
     "say", "record", "expect", "expect_timing", "expect_intact",
     "fixed", "uniform", "log_normal", "keyset", "probe", "defrag",
+    "batch", "restart", "deadline_in", "sleep_until",
 }
 
 files["doctor/workload/prelude.lua"] = { globals = language, ignore = { "121/print", "122/os" } }
+files["doctor/workload/defrag.lua"] = { read_globals = language }
 files["doctor/workload/catalog"] = { read_globals = language }

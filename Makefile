@@ -61,7 +61,8 @@ demo: all
 	@$(BUILD)/bin/snug run demo
 
 BENCH ?= random-deletes log-normal one-bad-class alternate-deletes under-writes budget \
-	empty-server throughput
+	empty-server throughput footprint thinned-collections growth dead-keys mass-expiry \
+	size-shift hit-ratio lazy-free
 BENCH_FLAGS ?= --repeat 3
 BENCH_SERVERS := $(BUILD)/bin/snug-server $(PEERS)/redis-8.8/bin/redis-server \
 	$(PEERS)/valkey-9.1/bin/valkey-server

@@ -165,7 +165,7 @@ static void list_catalog(void)
     for (const struct catalog_entry *entry = catalog; entry->name; entry++) {
         int length;
         const char *summary = catalog_summary(entry, &length);
-        printf("%-18s %.*s\n", entry->name, length, summary);
+        printf("%-20s %.*s\n", entry->name, length, summary);
     }
 }
 

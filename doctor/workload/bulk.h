@@ -10,6 +10,12 @@ struct selection {
     uint64_t seed;
 };
 
+/* Takes the first number out of the selection. False if there is none. */
+bool selection_next(struct selection *selection, uint32_t *number);
+
+/* How many commands with such values to keep in flight. At least 2. */
+unsigned bulk_depth(const struct sizes *sizes);
+
 /*
  * Skips the keys that the operation does not suit, and adds to `tally`. It has a connection of
  * its own, so that no grown buffer stays in the server to be mistaken for data.

@@ -11,7 +11,15 @@
     X(under_writes, "under-writes")                                                                \
     X(budget, "budget")                                                                            \
     X(empty_server, "empty-server")                                                                \
-    X(throughput, "throughput")
+    X(throughput, "throughput")                                                                    \
+    X(footprint, "footprint")                                                                      \
+    X(thinned_collections, "thinned-collections")                                                  \
+    X(growth, "growth")                                                                            \
+    X(dead_keys, "dead-keys")                                                                      \
+    X(mass_expiry, "mass-expiry")                                                                  \
+    X(size_shift, "size-shift")                                                                    \
+    X(hit_ratio, "hit-ratio")                                                                      \
+    X(lazy_free, "lazy-free")
 
 /* Defines a C string that holds a file. It is global, as the linker may part it from its users. */
 #define EMBED(symbol, path)                                                                        \
@@ -27,6 +35,7 @@
 #define ROW(id, name) {name, catalog_source_##id},
 
 EMBED(catalog_prelude, "prelude.lua");
+EMBED(catalog_defrag, "defrag.lua");
 WORKLOADS(DEFINE)
 
 const struct catalog_entry catalog[] = {WORKLOADS(ROW){NULL, NULL}};

@@ -7,7 +7,7 @@ struct catalog_entry {
 };
 
 extern const struct catalog_entry catalog[]; /* ends with a NULL name */
-extern const char catalog_prelude[];
+extern const char catalog_prelude[], catalog_defrag[];
 
 /* NULL if there is no such workload. */
 const struct catalog_entry *catalog_find(const char *name);

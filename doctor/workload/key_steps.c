@@ -1,9 +1,9 @@
 /* Steps on keysets: bulk operations, and traffic. The prelude gives them their defaults. */
-#include <math.h>
 #include <string.h>
 
 #include "doctor/clock.h"
 #include "doctor/workload/bulk.h"
+#include "doctor/workload/fields.h"
 #include "doctor/workload/random.h"
 #include "doctor/workload/steps.h"
 #include "doctor/workload/traffic.h"
@@ -12,8 +12,6 @@
 
 enum {
     WEIGHT_MAX = 1000000,
-    RATE_MAX = 1000000000,
-    SIGMA_MAX = 10
 };
 
 /* One userdata owns both, so the collector cannot free the keys under their traffic. */
@@ -21,26 +19,6 @@ struct handle {
     struct keyset keys;
     struct traffic *traffic;
 };
-
-/* A field of the table that is the step's second argument. */
-static double number_field(lua_State *lua, const char *name, double min, double max)
-{
-    luaL_checktype(lua, 2, LUA_TTABLE);
-    lua_getfield(lua, 2, name);
-    double value = lua_tonumber(lua, -1);
-    if (lua_type(lua, -1) != LUA_TNUMBER || !(value >= min && value <= max))
-        luaL_error(lua, "'%s' must be a number from %f to %f", name, min, max);
-    lua_pop(lua, 1);
-    return value;
-}
-
-static uint32_t integer_field(lua_State *lua, const char *name, uint32_t min, uint32_t max)
-{
-    double value = number_field(lua, name, min, max);
-    if (value != floor(value))
-        luaL_error(lua, "'%s' must be a whole number", name);
-    return (uint32_t)value;
-}
 
 static struct handle *idle_handle(lua_State *lua)
 {
@@ -71,11 +49,8 @@ static int step_keyset(lua_State *lua)
     const char *prefix = luaL_checkstring(lua, 1);
     if (strlen(prefix) > KEYSET_PREFIX_MAX)
         return luaL_error(lua, "a prefix has at most %d bytes", KEYSET_PREFIX_MAX);
-    uint32_t count = integer_field(lua, "count", 1, KEYSET_COUNT_MAX);
-    struct sizes sizes = {.min = integer_field(lua, "min", 0, KEYSET_VALUE_MAX)};
-    sizes.max = integer_field(lua, "max", sizes.min, KEYSET_VALUE_MAX);
-    sizes.median = number_field(lua, "median", sizes.min, sizes.max);
-    sizes.sigma = number_field(lua, "sigma", 0, SIGMA_MAX);
+    uint32_t count = field_integer(lua, "count", 1, KEYSET_COUNT_MAX);
+    struct sizes sizes = field_sizes(lua);
 
     struct handle *handle = lua_newuserdata(lua, sizeof *handle);
     *handle = (struct handle){0};
@@ -109,7 +84,7 @@ static int step_key_name(lua_State *lua)
 {
     const struct handle *handle = luaL_checkudata(lua, 1, HANDLE_TYPE);
     char name[KEYSET_NAME_MAX];
-    keyset_name(&handle->keys, integer_field(lua, "number", 1, handle->keys.count) - 1, name);
+    keyset_name(&handle->keys, field_integer(lua, "number", 1, handle->keys.count) - 1, name);
     lua_pushlstring(lua, name, keyset_name_length(&handle->keys));
     return 1;
 }
@@ -124,14 +99,7 @@ static int step_bulk(lua_State *lua)
         names[i] = operation_name(i);
     enum operation operation = (enum operation)luaL_checkoption(lua, 3, NULL, names);
 
-    /* Lua counts from 1, and includes the end of a range. */
-    const struct selection selection = {
-        .from = integer_field(lua, "from", 1, keys->count) - 1,
-        .to = integer_field(lua, "to", 0, keys->count),
-        .every = integer_field(lua, "every", 1, KEYSET_COUNT_MAX),
-        .fraction = number_field(lua, "fraction", 0, 1),
-        .seed = random_next(&run->random),
-    };
+    const struct selection selection = field_selection(lua, keys->count);
     struct tally tally = {0};
     if (!bulk_apply(run->server.socket_path, keys, operation, selection, &tally, &run->error))
         return step_fail(lua);
@@ -145,14 +113,14 @@ static int step_traffic_start(lua_State *lua)
     struct run *run = step_run(lua);
     struct handle *handle = idle_handle(lua);
     struct traffic_plan plan = {
-        .rate = number_field(lua, "rate", 0, RATE_MAX),
-        .clients = integer_field(lua, "clients", 1, TRAFFIC_CLIENTS_MAX),
-        .depth = integer_field(lua, "pipeline", 1, PIPELINE_DEPTH_MAX),
+        .rate = field_number(lua, "rate", 0, FIELD_RATE_MAX),
+        .clients = field_integer(lua, "clients", 1, TRAFFIC_CLIENTS_MAX),
+        .depth = field_integer(lua, "pipeline", 1, WIRE_DEPTH_MAX),
         .seed = random_next(&run->random),
     };
     uint32_t total_weight = 0;
     for (enum operation i = 0; i < OPERATION_COUNT; i++) {
-        plan.weights[i] = integer_field(lua, operation_name(i), 0, WEIGHT_MAX);
+        plan.weights[i] = field_integer(lua, operation_name(i), 0, WEIGHT_MAX);
         total_weight += plan.weights[i];
     }
     if (total_weight == 0)

@@ -6,22 +6,13 @@
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "doctor/workload/value.h"
 
 enum {
     KEYSET_PREFIX_MAX = 64,
     KEYSET_DIGITS = 9,
     KEYSET_NAME_MAX = KEYSET_PREFIX_MAX + KEYSET_DIGITS,
     KEYSET_COUNT_MAX = 999999999,
-    KEYSET_VALUE_MAX = 64 << 20,
-};
-
-/* Value sizes in [min, max]: log-normal and clamped if `sigma` is above zero, else uniform. */
-struct sizes {
-    uint32_t min, max;
-    double median, sigma;
 };
 
 /* One key at one time. Each change raises the version, which is odd while the key exists. */

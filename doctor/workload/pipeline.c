@@ -1,23 +1,7 @@
 #include "doctor/workload/pipeline.h"
 
-#include <assert.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
-
-#include "doctor/collect/link.h"
-
-enum {
-    READ_SIZE = 64 << 10,
-    FRAMING_MAX = 64, /* bytes of a command that are neither its key nor its value */
-};
-
-/* Holds the bytes in [start, end). */
-struct buffer {
-    char *bytes;
-    size_t start, end, capacity;
-};
 
 struct request {
     enum operation operation;
@@ -25,18 +9,10 @@ struct request {
 };
 
 struct pipeline {
-    struct link *link;
+    struct wire wire;
     struct keyset *keys;
     struct tally *tally;
-    struct buffer output, input;
-    unsigned pushed, answered; /* positions in the ring of requests, free to wrap */
-    struct request requests[PIPELINE_DEPTH_MAX];
-};
-
-struct reply {
-    char type;
-    const char *text; /* the rest of the line, or a bulk string's bytes; NULL for nil */
-    size_t length;
+    struct request requests[WIRE_DEPTH_MAX];
 };
 
 static bool reply_is(struct reply reply, char type, const char *text)
@@ -74,18 +50,15 @@ enum {
 static const struct operation_row {
     const char *name;
     int suits;
-    const char *opening; /* the command, up to its key */
+    const char *command;
     bool sends_value;
     void (*apply)(struct keyset *keys, uint32_t number);
     bool (*is_right)(const struct keyset *keys, struct key key, struct reply reply);
 } operations[OPERATION_COUNT] = {
-    [OPERATION_READ] = {"read", ABSENT | LIVE, "*2\r\n$3\r\nGET\r\n", false, NULL, get_is_right},
-    [OPERATION_INSERT] = {"insert", ABSENT, "*3\r\n$3\r\nSET\r\n", true, keyset_write,
-                          set_is_right},
-    [OPERATION_OVERWRITE] = {"overwrite", LIVE, "*3\r\n$3\r\nSET\r\n", true, keyset_write,
-                             set_is_right},
-    [OPERATION_DELETE] = {"delete", LIVE, "*2\r\n$3\r\nDEL\r\n", false, keyset_delete,
-                          del_is_right},
+    [OPERATION_READ] = {"read", ABSENT | LIVE, "GET", false, NULL, get_is_right},
+    [OPERATION_INSERT] = {"insert", ABSENT, "SET", true, keyset_write, set_is_right},
+    [OPERATION_OVERWRITE] = {"overwrite", LIVE, "SET", true, keyset_write, set_is_right},
+    [OPERATION_DELETE] = {"delete", LIVE, "DEL", false, keyset_delete, del_is_right},
 };
 
 const char *operation_name(enum operation operation)
@@ -98,76 +71,15 @@ bool operation_suits(enum operation operation, struct key key)
     return operations[operation].suits & (key_is_live(key) ? LIVE : ABSENT);
 }
 
-/* Makes room for `size` more bytes at the end. */
-static bool buffer_reserve(struct buffer *buffer, size_t size)
+static bool check_reply(void *context, unsigned slot, struct reply reply, struct error *error)
 {
-    if (buffer->start == buffer->end)
-        buffer->start = buffer->end = 0;
-    if (buffer->capacity - buffer->end >= size)
-        return true;
-
-    if (buffer->start > 0) {
-        buffer->end -= buffer->start;
-        memmove(buffer->bytes, buffer->bytes + buffer->start, buffer->end);
-        buffer->start = 0;
-    }
-    size_t capacity = 2 * (buffer->end + size);
-    if (capacity <= buffer->capacity)
-        return true;
-    char *bytes = realloc(buffer->bytes, capacity);
-    if (!bytes)
-        return false;
-    buffer->bytes = bytes;
-    buffer->capacity = capacity;
-    return true;
-}
-
-static void buffer_put(struct buffer *buffer, const char *bytes, size_t size)
-{
-    memcpy(buffer->bytes + buffer->end, bytes, size);
-    buffer->end += size;
-}
-
-/* Frames a bulk string in reserved room, and returns where its `size` bytes go. */
-static char *buffer_put_bulk(struct buffer *buffer, size_t size)
-{
-    char digits[20];
-    size_t first = sizeof digits;
-    for (size_t rest = size; rest > 0 || first == sizeof digits; rest /= 10)
-        digits[--first] = (char)('0' + rest % 10);
-
-    buffer_put(buffer, "$", 1);
-    buffer_put(buffer, digits + first, sizeof digits - first);
-    buffer_put(buffer, "\r\n", 2);
-    char *content = buffer->bytes + buffer->end;
-    buffer->end += size;
-    buffer_put(buffer, "\r\n", 2);
-    return content;
-}
-
-/* Takes one line or bulk string from the buffer, if all of it has arrived. */
-static bool buffer_take_reply(struct buffer *buffer, struct reply *reply)
-{
-    const char *line = buffer->bytes + buffer->start;
-    size_t available = buffer->end - buffer->start;
-    const char *newline = available >= 3 ? memchr(line + 2, '\n', available - 2) : NULL;
-    if (!newline)
-        return false;
-
-    size_t size = (size_t)(newline + 1 - line);
-    *reply = (struct reply){.type = line[0], .text = line + 1, .length = size - 3};
-    if (reply->type == '$' && line[1] == '-') {
-        reply->text = NULL;
-    } else if (reply->type == '$') {
-        reply->text = newline + 1;
-        reply->length = 0;
-        for (const char *digit = line + 1; digit < newline - 1; digit++)
-            reply->length = reply->length * 10 + (size_t)(*digit - '0');
-        if (reply->length > available || size + reply->length + 2 > available)
-            return false;
-        size += reply->length + 2;
-    }
-    buffer->start += size;
+    struct pipeline *pipeline = context;
+    struct request request = pipeline->requests[slot];
+    const struct operation_row *row = &operations[request.operation];
+    if (reply.type == '-')
+        return error_set(error, "%s: %.*s", row->name, (int)reply.length, reply.text);
+    pipeline->tally->commands++;
+    pipeline->tally->wrong += !row->is_right(pipeline->keys, request.key, reply);
     return true;
 }
 
@@ -181,8 +93,7 @@ struct pipeline *pipeline_open(const char *socket_path, struct keyset *keys, str
     }
     pipeline->keys = keys;
     pipeline->tally = tally;
-    pipeline->link = link_open(socket_path, error);
-    if (!pipeline->link) {
+    if (!wire_open(&pipeline->wire, socket_path, check_reply, pipeline, error)) {
         free(pipeline);
         return NULL;
     }
@@ -193,15 +104,13 @@ void pipeline_close(struct pipeline *pipeline)
 {
     if (!pipeline)
         return;
-    link_close(pipeline->link);
-    free(pipeline->output.bytes);
-    free(pipeline->input.bytes);
+    wire_close(&pipeline->wire);
     free(pipeline);
 }
 
-unsigned pipeline_pending(const struct pipeline *pipeline)
+struct wire *pipeline_wire(struct pipeline *pipeline)
 {
-    return pipeline->pushed - pipeline->answered;
+    return &pipeline->wire;
 }
 
 bool pipeline_push(struct pipeline *pipeline, enum operation operation, uint32_t number,
@@ -209,92 +118,21 @@ bool pipeline_push(struct pipeline *pipeline, enum operation operation, uint32_t
 {
     const struct operation_row *row = &operations[operation];
     struct keyset *keys = pipeline->keys;
-    struct buffer *output = &pipeline->output;
+    struct wire *wire = &pipeline->wire;
 
-    assert(pipeline_pending(pipeline) < PIPELINE_DEPTH_MAX);
-    pipeline->requests[pipeline->pushed++ % PIPELINE_DEPTH_MAX] =
+    pipeline->requests[wire_next_slot(wire)] =
         (struct request){operation, keyset_key(keys, number)};
     if (row->apply)
         row->apply(keys, number);
 
     struct key key = keyset_key(keys, number);
     size_t size = row->sends_value ? keyset_value_size(keys, key) : 0;
-    if (!buffer_reserve(output, FRAMING_MAX + KEYSET_NAME_MAX + size))
-        return error_set(error, "out of memory");
-    buffer_put(output, row->opening, strlen(row->opening));
-    keyset_name(keys, number, buffer_put_bulk(output, keyset_name_length(keys)));
+    size_t command_length = strlen(row->command);
+    if (!wire_begin(wire, row->sends_value ? 3 : 2, command_length + KEYSET_NAME_MAX + size, error))
+        return false;
+    memcpy(wire_word(wire, command_length), row->command, command_length);
+    keyset_name(keys, number, wire_word(wire, keyset_name_length(keys)));
     if (row->sends_value)
-        keyset_value(keys, key, buffer_put_bulk(output, size), size);
-    return true;
-}
-
-bool pipeline_send(struct pipeline *pipeline, struct error *error)
-{
-    struct buffer *output = &pipeline->output;
-    if (output->start == output->end)
-        return true;
-
-    ssize_t sent = send(link_descriptor(pipeline->link), output->bytes + output->start,
-                        output->end - output->start, MSG_DONTWAIT | MSG_NOSIGNAL);
-    if (sent < 0)
-        return errno == EAGAIN || error_set(error, "cannot write to the server: %m");
-    output->start += (size_t)sent;
-    return true;
-}
-
-static bool check_reply(struct pipeline *pipeline, struct reply reply, struct error *error)
-{
-    if (pipeline_pending(pipeline) == 0)
-        return error_set(error, "the server sent more replies than it was sent commands");
-
-    struct request request = pipeline->requests[pipeline->answered++ % PIPELINE_DEPTH_MAX];
-    const struct operation_row *row = &operations[request.operation];
-    if (reply.type == '-')
-        return error_set(error, "%s: %.*s", row->name, (int)reply.length, reply.text);
-    pipeline->tally->commands++;
-    pipeline->tally->wrong += !row->is_right(pipeline->keys, request.key, reply);
-    return true;
-}
-
-bool pipeline_receive(struct pipeline *pipeline, struct error *error)
-{
-    struct buffer *input = &pipeline->input;
-    if (!buffer_reserve(input, READ_SIZE))
-        return error_set(error, "out of memory");
-
-    ssize_t received = recv(link_descriptor(pipeline->link), input->bytes + input->end,
-                            input->capacity - input->end, MSG_DONTWAIT);
-    if (received < 0)
-        return errno == EAGAIN || error_set(error, "cannot read from the server: %m");
-    if (received == 0)
-        return error_set(error, "the server closed the connection");
-    input->end += (size_t)received;
-
-    for (struct reply reply; buffer_take_reply(input, &reply);)
-        if (!check_reply(pipeline, reply, error))
-            return false;
-    return true;
-}
-
-struct pollfd pipeline_interest(const struct pipeline *pipeline)
-{
-    bool unsent = pipeline->output.start < pipeline->output.end;
-    return (struct pollfd){
-        .fd = link_descriptor(pipeline->link),
-        .events = unsent ? POLLIN | POLLOUT : POLLIN,
-    };
-}
-
-bool pipeline_drain(struct pipeline *pipeline, unsigned pending, struct error *error)
-{
-    while (pipeline_pending(pipeline) > pending) {
-        if (!pipeline_send(pipeline, error))
-            return false;
-        struct pollfd interest = pipeline_interest(pipeline);
-        if (poll(&interest, 1, LINK_TIMEOUT_SECONDS * 1000) == 0)
-            return error_set(error, "no reply in %d s", LINK_TIMEOUT_SECONDS);
-        if (!pipeline_receive(pipeline, error))
-            return false;
-    }
+        keyset_value(keys, key, wire_word(wire, size), size);
     return true;
 }

@@ -1,6 +1,6 @@
 -- The language that workloads are written in, built on the steps in C (steps.h).
 -- This chunk defines it as globals, and ends by running the script.
-local script, steps, request = ...
+local define_defrag, script, steps, request = ...
 
 MB = 1024 * 1024
 scale, seed = request.scale, request.seed
@@ -160,6 +160,19 @@ function snapshot()
     return state
 end
 
+---@param seconds number from now
+---@return string deadline for PEXPIREAT
+---@return number moment the same, on the clock of `now()`
+function deadline_in(seconds)
+    local time = command("TIME")
+    return ("%.0f"):format((time[1] + time[2] / 1e6 + seconds) * 1000), now() + seconds
+end
+
+---@param moment number on the clock of `now()`
+function sleep_until(moment)
+    sleep(math.max(0, moment - now()))
+end
+
 ---Sets options together, in one CONFIG SET.
 ---@param settings table<string, string|number>
 function config(settings)
@@ -308,129 +321,38 @@ function probe(rate)
     return keyset(("probe%d:"):format(#keysets), 1, fixed(0)):traffic { read = 1, rate = rate }
 end
 
--- Defrag -----------------------------------------------------------------------------------------
+-- Any command ------------------------------------------------------------------------------------
 
-defrag = {}
-
--- Redis and Valkey refresh INFO's allocator figures every 100 ms.
-local REFRESH_SECONDS = 0.125
-
----Switches defrag off, and lets a pass that is under way wind up.
-function defrag.off()
-    config { activedefrag = "no" }
-    wait_until("defrag stops", function() return info("memory").active_defrag_running == 0 end)
-end
-
----Switches defrag on at a fixed budget, with thresholds so low that it goes on to the end.
----@param percent integer of one core
----@param ignore_bytes number? the waste at which it may stop
-function defrag.on(percent, ignore_bytes)
-    config {
-        ["active-defrag-cycle-min"] = percent,
-        ["active-defrag-cycle-max"] = percent,
-        ["active-defrag-threshold-lower"] = 1,
-        ["active-defrag-ignore-bytes"] = math.floor(ignore_bytes or MB / 2),
-        activedefrag = "yes",
-    }
-end
-
----Proves the symptom: that the heap has waste which no purge gives back.
----@param ratio number the least that the allocator's pages may be, over the bytes in use
----@return table state a snapshot, with that `waste` in bytes
-function defrag.expect_fragmented(ratio)
-    command("MEMORY", "PURGE")
-    sleep(2 * REFRESH_SECONDS)
-    local state = snapshot()
-    state.waste = state.allocator_active - state.allocator_allocated
-    local measured = state.allocator_active / state.allocator_allocated
-    if not expect("fragmentation before defrag", measured, ">=", ratio) then
-        error(GIVE_UP)
+---Pipelines a command once for each number that the plan selects or draws.
+---@param template string words, with `{n}`, `{group}`, `{value}` and `{random}`
+---@param plan table
+---@return {commands: integer, hits: integer}
+function batch(template, plan)
+    plan = with_defaults(plan, {
+        from = 1, to = false, every = 1, fraction = 1, draws = 0, zipf = 0,
+        groups = 1, sizes = fixed(0), random = { 0, 999999 }, rate = 0, on_miss = false,
+    })
+    plan.random_min, plan.random_max = unpack(plan.random)
+    for name, value in pairs(plan.sizes) do
+        plan[name] = value
     end
-    return state
+    return steps.batch(template, plan, plan.on_miss or nil)
 end
 
----snug is watched from outside, and its clock runs until RSS has fallen.
----@param before table
----@param bytes number
----@return number cpu seconds
-local function cost_on_snug(before, bytes)
-    return wait_until("RSS falls by 90% of the waste", function()
-        local state = usage()
-        return before.rss - state.rss >= bytes and state.cpu - before.cpu
-    end, { every = 0.001 })
-end
-
----A peer's RSS follows its defrag some 10 s late, and it would go on spending meanwhile. So its
----clock stops when the allocator has freed the pages, is set back by the time that INFO can lag,
----and runs again only for one purge.
----@param before table
----@param bytes number
----@return number cpu seconds
-local function cost_on_peer(before, bytes)
-    local polls_in_lag = 5
-    local readings = { before.cpu }
-    wait_until("the allocator frees 90% of the waste", function()
-        readings[#readings + 1] = usage().cpu
-        return before.allocator_active - info("memory").allocator_active >= bytes
-    end, { every = REFRESH_SECONDS / polls_in_lag })
-    defrag.off()
-
-    local unpurged = usage()
-    command("MEMORY", "PURGE")
-    local purge = usage().cpu - unpurged.cpu
-    return readings[math.max(1, #readings - polls_in_lag)] - before.cpu + purge
-end
-
----What snug promises of a pass that no write disturbs.
----@param before table
----@param slack number percent
-local function expect_clean_pass(before, slack)
-    local ended = wait_until("the pass ends", function()
-        local state = info()
-        return state.defrag_passes > before.defrag_passes and state
-    end)
-    sleep(0.5)
-    local after, empty, live = snapshot(), server.empty, 0
-    for _, keys in ipairs(keysets) do
-        live = live + keys:live()
-    end
-
-    expect("passes", after.defrag_passes - before.defrag_passes, "==", 1)
-    expect("why the pass stopped", after.defrag_last_stop, "==", "finished")
-    expect("slices after the pass", after.defrag_slices - ended.defrag_slices, "==", 0)
-    expect("moves, against live keys", after.active_defrag_hits - before.active_defrag_hits,
-        "<=", live)
-    expect("the pass's own memory, % of the heap",
-        100 * after.defrag_overhead_bytes / before.allocator_active, "<", 3)
-    local metadata = after.allocator_metadata - empty.allocator_metadata
-    expect("RSS afterwards, MB", after.rss / MB,
-        "<=", ((1 + slack / 100) * after.used_memory + empty.rss + metadata) / MB)
-end
-
----Records what it costs to give back 90% of the waste, and checks what is left.
----@param plan {ratio: number, budget: integer, slack: number}
-function defrag.measure(plan)
-    expect_intact() -- which also lets a peer finish rehashing before its clock starts
-    local before = defrag.expect_fragmented(plan.ratio)
-    record("RSS before", before.rss / MB, "MB", "lower")
-    record("waste", before.waste / MB, "MB")
-
-    before.cpu = usage().cpu
-    defrag.on(plan.budget)
-    local cost = (server.is_snug and cost_on_snug or cost_on_peer)(before, 0.9 * before.waste)
-    record("CPU to return 90% of the waste", cost, "s", "lower")
-    record("CPU for each GB returned", cost / (0.9 * before.waste / MB / 1024), "s", "lower")
-
-    if server.is_snug then
-        expect_clean_pass(before, plan.slack)
-    end
-    local after = snapshot()
-    record("moves", after.active_defrag_hits - before.active_defrag_hits, "", "lower")
-    record("RSS after", after.rss / MB, "MB")
-    expect_intact()
+---Replaces the server with a new one, whose heap has no history.
+function restart()
+    assert(#keysets == 0, "keysets and probes cannot outlast their server")
+    steps.restart()
+    server.empty = snapshot()
 end
 
 -- The run ----------------------------------------------------------------------------------------
+
+defrag = define_defrag {
+    give_up = function() error(GIVE_UP) end,
+    with_defaults = with_defaults,
+    keysets = keysets,
+}
 
 -- Output goes to the observer, and only the runner ends the run: it has a server to remove.
 print = function(...)

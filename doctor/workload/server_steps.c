@@ -91,6 +91,17 @@ static int step_pin(lua_State *lua)
     return 1;
 }
 
+/* restart(), while there is no traffic */
+static int step_restart(lua_State *lua)
+{
+    struct run *run = step_run(lua);
+    instance_stop(&run->server);
+    sched_setaffinity(0, sizeof run->allowed, &run->allowed); /* for the server to inherit */
+    run->has_server =
+        instance_start(&run->server, run->program, run->workload->server_options, &run->error);
+    return run->has_server ? 0 : luaL_error(lua, "%s", run->error.text);
+}
+
 /* now() -> seconds */
 static int step_now(lua_State *lua)
 {
@@ -110,13 +121,10 @@ static int step_sleep(lua_State *lua)
 void server_steps_register(lua_State *lua, struct run *run)
 {
     static const luaL_Reg steps[] = {
-        {"command", step_command},
-        {"parse_info", step_parse_info},
-        {"usage", step_usage},
-        {"pin", step_pin},
-        {"now", step_now},
-        {"sleep", step_sleep},
-        {NULL, NULL},
+        {"command", step_command}, {"parse_info", step_parse_info},
+        {"usage", step_usage},     {"pin", step_pin},
+        {"restart", step_restart}, {"now", step_now},
+        {"sleep", step_sleep},     {NULL, NULL},
     };
     steps_register(lua, run, steps);
 }

@@ -14,7 +14,10 @@
 
 struct run {
     const struct observer *observer;
+    const struct workload *workload;
+    const char *program;
     struct instance server;
+    bool has_server;   /* false only after a restart that failed */
     uint64_t random;   /* seeds each keyset, selection and traffic in turn */
     cpu_set_t allowed; /* the runner's CPUs before any pinning */
     struct error error;
@@ -24,6 +27,7 @@ struct run {
 void server_steps_register(lua_State *lua, struct run *run);
 void report_steps_register(lua_State *lua, struct run *run);
 void key_steps_register(lua_State *lua, struct run *run);
+void batch_steps_register(lua_State *lua, struct run *run);
 
 static inline void steps_register(lua_State *lua, struct run *run, const luaL_Reg *steps)
 {
@@ -33,7 +37,10 @@ static inline void steps_register(lua_State *lua, struct run *run, const luaL_Re
 
 static inline struct run *step_run(lua_State *lua)
 {
-    return lua_touserdata(lua, lua_upvalueindex(1));
+    struct run *run = lua_touserdata(lua, lua_upvalueindex(1));
+    if (!run->has_server)
+        luaL_error(lua, "the server is gone");
+    return run;
 }
 
 /* Raises the run's error. */

@@ -80,7 +80,7 @@ static bool send_batch(struct traffic *traffic, uint32_t index, int64_t due)
         if (!pipeline_push(client->pipeline, operation, number, &traffic->error))
             return false;
     }
-    return pipeline_send(client->pipeline, &traffic->error);
+    return wire_send(pipeline_wire(client->pipeline), &traffic->error);
 }
 
 /* Gives the batches that are due to idle clients, in turn, and says when to come back. */
@@ -92,7 +92,7 @@ static bool dispatch(struct traffic *traffic, int64_t *wake)
 
     for (uint32_t i = 0; i < clients; i++) {
         uint32_t index = (first + i) % clients;
-        if (pipeline_pending(traffic->clients[index].pipeline) > 0)
+        if (wire_pending(pipeline_wire(traffic->clients[index].pipeline)) > 0)
             continue;
         int64_t now = clock_now();
         int64_t due = next_due(traffic, now);
@@ -110,7 +110,7 @@ static bool dispatch(struct traffic *traffic, int64_t *wake)
 static bool collect(struct traffic *traffic, int64_t wake)
 {
     for (uint32_t i = 0; i < traffic->plan.clients; i++)
-        traffic->interests[i] = pipeline_interest(traffic->clients[i].pipeline);
+        traffic->interests[i] = wire_interest(pipeline_wire(traffic->clients[i].pipeline));
     int64_t wait = wake - clock_now();
     struct timespec timeout = clock_to_timespec(wait > 0 ? wait : 0);
     if (ppoll(traffic->interests, traffic->plan.clients, &timeout, NULL) <= 0)
@@ -120,10 +120,10 @@ static bool collect(struct traffic *traffic, int64_t wake)
         struct client *client = &traffic->clients[i];
         if (!traffic->interests[i].revents)
             continue;
-        if (!pipeline_send(client->pipeline, &traffic->error) ||
-            !pipeline_receive(client->pipeline, &traffic->error))
+        if (!wire_send(pipeline_wire(client->pipeline), &traffic->error) ||
+            !wire_receive(pipeline_wire(client->pipeline), &traffic->error))
             return false;
-        if (pipeline_pending(client->pipeline) == 0)
+        if (wire_pending(pipeline_wire(client->pipeline)) == 0)
             histogram_add(&traffic->result.latency, clock_now() - client->due);
     }
     atomic_store_explicit(&traffic->commands, traffic->result.tally.commands, memory_order_relaxed);
@@ -135,9 +135,9 @@ static bool finish(struct traffic *traffic)
 {
     for (uint32_t i = 0; i < traffic->plan.clients; i++) {
         struct client *client = &traffic->clients[i];
-        if (pipeline_pending(client->pipeline) == 0)
+        if (wire_pending(pipeline_wire(client->pipeline)) == 0)
             continue;
-        if (!pipeline_drain(client->pipeline, 0, &traffic->error))
+        if (!wire_drain(pipeline_wire(client->pipeline), 0, &traffic->error))
             return false;
         histogram_add(&traffic->result.latency, clock_now() - client->due);
     }

@@ -28,6 +28,7 @@ static void push_steps(lua_State *lua, struct run *run)
     server_steps_register(lua, run);
     report_steps_register(lua, run);
     key_steps_register(lua, run);
+    batch_steps_register(lua, run);
 }
 
 static void push_request(lua_State *lua, const struct workload *workload)
@@ -43,37 +44,42 @@ static void push_request(lua_State *lua, const struct workload *workload)
     lua_setfield(lua, -2, "settings");
 }
 
-/* Calls the prelude with the script, the steps and the request. The prelude calls the script. */
+/* Calls the prelude with its defrag part, the script, the steps and the request. */
 static bool interpret(lua_State *lua, const struct workload *workload, struct run *run,
                       struct error *error)
 {
     luaL_openlibs(lua);
     if (!compile(lua, "prelude", catalog_prelude, error) ||
+        !compile(lua, "prelude", catalog_defrag, error) ||
         !compile(lua, workload->name, workload->source, error))
         return false;
     push_steps(lua, run);
     push_request(lua, workload);
-    if (lua_pcall(lua, 3, 0, 0) == 0)
+    if (lua_pcall(lua, 4, 0, 0) == 0)
         return true;
 
     fail_with_lua_error(lua, error);
-    instance_explain(&run->server, error);
+    if (run->has_server)
+        instance_explain(&run->server, error);
     return false;
 }
 
 bool workload_run(const struct workload *workload, const char *program,
                   const struct observer *observer, struct error *error)
 {
-    struct run run = {.observer = observer, .random = workload->seed};
+    struct run run = {
+        .observer = observer, .workload = workload, .program = program, .random = workload->seed};
     sched_getaffinity(0, sizeof run.allowed, &run.allowed);
-    if (!instance_start(&run.server, program, workload->server_options, error))
+    run.has_server = instance_start(&run.server, program, workload->server_options, error);
+    if (!run.has_server)
         return false;
 
     lua_State *lua = luaL_newstate();
     bool ran = lua ? interpret(lua, workload, &run, error) : error_set(error, "out of memory");
     if (lua)
         lua_close(lua); /* stops any traffic that the script left running */
-    instance_stop(&run.server);
+    if (run.has_server)
+        instance_stop(&run.server);
     sched_setaffinity(0, sizeof run.allowed, &run.allowed);
     return ran;
 }

@@ -2,10 +2,12 @@
  * Runs a Lua workload against a private server. docs/workloads.md describes the language.
  *
  *   workload.c      the run: start the server, load the prelude and the script, clean up
- *   prelude.lua     what a script sees, built on the steps
+ *   prelude.lua     what a script sees, built on the steps; defrag.lua is a part of it
  *   *_steps.c       the steps: Lua's way into the modules below
  *   bulk, traffic   many operations now, or a stream of them in the background
- *   pipeline        the fast connection under both, which checks replies against a keyset
+ *   pipeline        the connection under both, which checks replies against a keyset
+ *   batch           any command, many times over, from a template
+ *   wire            fast RESP, under pipelines and batches
  *   instance        the private server
  *
  * Nothing here prints. What happens goes to an observer, which decides how to show it.

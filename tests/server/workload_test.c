@@ -145,6 +145,44 @@ static void a_probe_counts_the_requests_that_a_stall_delayed(void **state)
                          "expect('median', requests:stop().p50, '>', 0.02)\n");
 }
 
+static void a_batch_fills_in_its_blanks(void **state)
+{
+    (void)state;
+    assert_script_passes(
+        "batch('HSET h:{group} f{n} <{random}>', { to = 10, groups = 3, random = { 42, 42 } })\n"
+        "expect('groups', command('DBSIZE'), '==', 3)\n"
+        "expect('field', command('HGET', 'h:000000002', 'f000000005'), '==', '<42>')\n"
+        "batch('SADD s {value}', { to = 3000, sizes = uniform(20, 900) })\n"
+        "local half = batch('SREM s {value}', { to = 4000, every = 2, sizes = uniform(20, 900) })\n"
+        "expect('commands', half.commands, '==', 2000)\n"
+        "expect('same values', half.hits, '==', 1500)\n");
+}
+
+/* Under Zipf's law each tenfold range of ranks is drawn about as often as the next. */
+static void a_batch_draws_by_popularity_and_follows_misses(void **state)
+{
+    (void)state;
+    assert_script_passes(
+        "local function hits(plan) return batch('GET k{n}', plan).hits end\n"
+        "expect('cold', hits { from = 11, to = 100, on_miss = 'SET k{n} x' }, '==', 0)\n"
+        "expect('filled', command('DBSIZE'), '==', 90)\n"
+        "expect('uniform', math.abs(hits { to = 1000, draws = 20000 } - 1800), '<', 200)\n"
+        "local started = now()\n"
+        "local popular = hits { to = 1000, draws = 20000, zipf = 1, rate = 100000 }\n"
+        "expect('Zipf', math.abs(popular - 6000), '<', 300)\n"
+        "expect('pace', now() - started, '>', 0.19)\n");
+}
+
+static void a_restart_gives_a_new_empty_server(void **state)
+{
+    (void)state;
+    assert_script_passes("local pid = server.empty.process_id\n"
+                         "command('SET', 'k', 'v')\n"
+                         "restart()\n"
+                         "expect('process', server.empty.process_id, '~=', pid)\n"
+                         "expect('keys', command('DBSIZE'), '==', 0)\n");
+}
+
 static void lost_changed_and_revived_keys_are_found(void **state)
 {
     (void)state;
@@ -286,6 +324,13 @@ static const struct script_case {
     {"keyset('k', 9, fixed(1)):delete { fractoin = 1 }", NULL, 2, "unknown field 'fractoin'"},
     {"local k = keyset('k', 9, fixed(1)) k:traffic { read = 1 } k:fill()", NULL, 2, "stop it"},
     {"config { requirepass = 'x' } keyset('k', 9, fixed(1)):fill()", NULL, 2, "insert: NOAUTH"},
+    {"batch('GET {key}', { to = 1 })", NULL, 2, "unknown blank '{key}'"},
+    {"batch(' ', { to = 1 })", NULL, 2, "the template is empty"},
+    {"batch(('a '):rep(65), { to = 1 })", NULL, 2, "at most 64 pieces"},
+    {"batch('GET k', {})", NULL, 2, "'to' must be a number"},
+    {"batch('GET', { to = 1 })", NULL, 2, "batch: ERR wrong number of arguments"},
+    {"batch('MGET k', { to = 1 })", NULL, 2, "must not reply with an array"},
+    {"probe(10) restart()", NULL, 2, "cannot outlast their server"},
     {"options { n = 1 }", ARGV("--set", "m=1"), 2, "no option 'm'"},
     {"local declares_nothing", ARGV("--set", "k=1"), 2, "no option 'k'"},
     {"options { n = 1 }", ARGV("--set", "n=x"), 2, "option 'n' takes a number"},
@@ -310,7 +355,7 @@ static const struct usage_case {
     {{"--version"}, 0, "snug " SNUG_VERSION},
     {{"--help"}, 0, "  run "},
     {{"run", "--help"}, 0, "--server PATH"},
-    {{"run", "--list"}, 0, "log-normal         Log-normal value sizes"},
+    {{"run", "--list"}, 0, "log-normal           Log-normal value sizes"},
     {{"run", "--show", "alternate-deletes"}, 0, "keys:delete { every = 2 }"},
     {{NULL}, 2, "Usage: snug COMMAND"},
     {{"walk"}, 2, "unknown command 'walk'"},
@@ -356,12 +401,23 @@ int main(void)
         CATALOG("budget", SNUG, NULL),
         CATALOG("empty-server", SNUG, RSS_BOUND("limit_mb=100")),
         CATALOG("throughput", SNUG, NULL),
+        CATALOG("footprint", SNUG, NULL),
+        CATALOG("thinned-collections", SNUG, RSS_BOUND("slack=300")),
+        CATALOG("growth", SNUG, "keys=2000000"),
+        CATALOG("dead-keys", SNUG, "idle_seconds=1"),
+        CATALOG("mass-expiry", SNUG, NULL),
+        CATALOG("size-shift", SNUG, "turnovers=1"),
+        CATALOG("hit-ratio", SNUG, "seconds=3"),
+        CATALOG("lazy-free", SNUG, "members=1000000"),
         CATALOG("random-deletes", VALKEY_9, NULL),
         CATALOG("random-deletes", REDIS_8, NULL),
         TEST(steps_take_the_keys_that_they_select),
         TEST(values_may_be_larger_than_a_socket_buffer),
         TEST(traffic_keeps_the_model_true_and_to_its_rate),
         TEST(a_probe_counts_the_requests_that_a_stall_delayed),
+        TEST(a_batch_fills_in_its_blanks),
+        TEST(a_batch_draws_by_popularity_and_follows_misses),
+        TEST(a_restart_gives_a_new_empty_server),
         TEST(lost_changed_and_revived_keys_are_found),
         TEST(the_seed_decides_the_data),
         TEST(options_reach_the_script_and_the_server),

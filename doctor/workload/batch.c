@@ -1,0 +1,107 @@
+#include "doctor/workload/batch.h"
+
+#include <math.h>
+
+#include "doctor/clock.h"
+#include "doctor/workload/random.h"
+
+/* A paced batch, and one that reacts to misses, should not run far ahead of its replies. */
+enum {
+    SHALLOW_DEPTH = 64
+};
+
+struct batch {
+    const struct batch_plan *plan;
+    struct batch_tally *tally;
+    struct wire wire;
+    struct selection rest; /* what has not been sent */
+    uint64_t sent;
+    struct request {
+        uint32_t number;
+        bool follows_miss;
+    } requests[WIRE_DEPTH_MAX];
+};
+
+/*
+ * In [0, count). Gives rank k the area under x^-exponent from k - 1/2 to k + 1/2, which needs no
+ * table. At exponent 1 that is 10% too much for the first rank, 2% for the second, and so on down.
+ */
+static uint32_t draw_zipf(uint64_t *stream, uint32_t count, double exponent)
+{
+    double power = fabs(1 - exponent) < 1e-6 ? 1e-6 : 1 - exponent;
+    double low = pow(0.5, power), high = pow(count + 0.5, power);
+    double rank = pow(low + (high - low) * random_unit(stream), 1 / power);
+    return (uint32_t)fmin(fmax(rank - 0.5, 0), count - 1);
+}
+
+static bool next_number(struct batch *batch, uint32_t *number)
+{
+    const struct batch_plan *plan = batch->plan;
+    struct selection *rest = &batch->rest;
+    if (plan->draws > 0 && rest->from < rest->to) {
+        *number = rest->from + draw_zipf(&rest->seed, rest->to - rest->from, plan->zipf);
+        return batch->sent < plan->draws;
+    }
+    return selection_next(rest, number);
+}
+
+static bool push(struct batch *batch, struct request request, struct error *error)
+{
+    const struct batch_plan *plan = batch->plan;
+    batch->requests[wire_next_slot(&batch->wire)] = request;
+    return template_push(request.follows_miss ? &plan->on_miss : &plan->command, &plan->filling,
+                         request.number, &batch->wire, error);
+}
+
+static bool hear_reply(void *context, unsigned slot, struct reply reply, struct error *error)
+{
+    struct batch *batch = context;
+    struct request request = batch->requests[slot];
+    if (reply.type == '-')
+        return error_set(error, "batch: %.*s", (int)reply.length, reply.text);
+    if (request.follows_miss)
+        return true;
+
+    bool hit = reply.text && !(reply.type == ':' && reply.text[0] == '0');
+    batch->tally->commands++;
+    batch->tally->hits += hit;
+    return hit || batch->plan->on_miss.words == 0 ||
+           push(batch, (struct request){request.number, .follows_miss = true}, error);
+}
+
+/* Waits, with nothing left in flight, if the next command is not yet due. */
+static bool keep_pace(struct batch *batch, int64_t started, struct error *error)
+{
+    int64_t due = started + (int64_t)((double)batch->sent / batch->plan->rate * NS_PER_SECOND);
+    if (clock_now() >= due)
+        return true;
+    if (!wire_drain(&batch->wire, 0, error))
+        return false;
+    int64_t early = due - clock_now();
+    if (early > 0)
+        clock_sleep(early);
+    return true;
+}
+
+bool batch_run(const char *socket_path, const struct batch_plan *plan, struct batch_tally *tally,
+               struct error *error)
+{
+    struct batch batch = {.plan = plan, .tally = tally, .rest = plan->selection};
+    if (!wire_open(&batch.wire, socket_path, hear_reply, &batch, error))
+        return false;
+
+    unsigned depth = bulk_depth(&plan->filling.sizes);
+    if (depth > SHALLOW_DEPTH && (plan->rate > 0 || plan->on_miss.words > 0))
+        depth = SHALLOW_DEPTH;
+    int64_t started = clock_now();
+    bool ok = true;
+    for (uint32_t number; ok && next_number(&batch, &number); batch.sent++) {
+        ok = (plan->rate <= 0 || keep_pace(&batch, started, error)) &&
+             push(&batch, (struct request){.number = number}, error);
+        if (ok && wire_pending(&batch.wire) == depth)
+            ok = wire_drain(&batch.wire, depth / 2, error);
+    }
+    ok = ok && wire_drain(&batch.wire, 0, error);
+    wire_close(&batch.wire);
+    return ok;
+}
