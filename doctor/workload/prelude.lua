@@ -316,9 +316,11 @@ end
 
 ---Starts single GETs at a fixed rate, for their latency.
 ---@param rate number
+---@param clients integer? that share the rate
 ---@return Traffic
-function probe(rate)
-    return keyset(("probe%d:"):format(#keysets), 1, fixed(0)):traffic { read = 1, rate = rate }
+function probe(rate, clients)
+    local keys = keyset(("probe%d:"):format(#keysets), clients or 1, fixed(0))
+    return keys:traffic { read = 1, rate = rate, clients = keys.count }
 end
 
 -- Any command ------------------------------------------------------------------------------------

@@ -1,5 +1,7 @@
 -- A million keys share one deadline: the latency of other requests meanwhile, and the CPU.
-local opt = options { keys = 1000000, size = 32, rate = 2000 }
+--
+-- One client alone would fall ever further behind a server that expires between its requests.
+local opt = options { keys = 1000000, size = 32, rate = 2000, clients = 50 }
 local keys = scaled(opt.keys)
 local function is_empty() return command("DBSIZE") == 0 end
 
@@ -13,7 +15,7 @@ batch("PEXPIREAT key:{n} " .. deadline, { to = keys })
 ---@return table latency
 ---@return number cpu
 local function watch(name, condition)
-    local before, requests = usage(), probe(opt.rate)
+    local before, requests = usage(), probe(opt.rate, opt.clients)
     wait_until(name, condition, { every = 0.01 })
     return requests:stop(), usage().cpu - before.cpu
 end
