@@ -3,8 +3,8 @@
 #pragma once
 
 #include <stdbool.h>
-
-#include "core/base/compact.h"
+#include <stdint.h>
+#include <string.h>
 
 #define FIELD_DEADLINE_MAX ((INT64_C(1) << 46) - 1)
 
@@ -12,7 +12,7 @@ enum {
     NO_FIELD_DEADLINE = 0,
     /* For a field that is being stored: it keeps the deadline that it has, if any. */
     SAME_FIELD_DEADLINE = -1,
-    FIELD_DEADLINE_SIZE = 6,
+    FIELD_DEADLINE_SIZE = sizeof(uint32_t) + sizeof(uint16_t),
 };
 
 /* No deadline comes after every time. */
@@ -28,12 +28,19 @@ static inline int64_t field_deadline_first(int64_t a, int64_t b)
 
 static inline int64_t field_deadline_read(const char *at)
 {
-    return compact_read(at, FIELD_DEADLINE_SIZE);
+    uint32_t low;
+    uint16_t high;
+
+    memcpy(&low, at, sizeof low);
+    memcpy(&high, at + sizeof low, sizeof high);
+    return (int64_t)high << 32 | low;
 }
 
 /* Returns the byte after it. */
 static inline char *field_deadline_write(char *at, int64_t deadline)
 {
-    compact_write(at, deadline, FIELD_DEADLINE_SIZE);
-    return at + FIELD_DEADLINE_SIZE;
+    uint32_t low = (uint32_t)deadline;
+    uint16_t high = (uint16_t)(deadline >> 32);
+
+    return mempcpy(mempcpy(at, &low, sizeof low), &high, sizeof high);
 }

@@ -1,5 +1,7 @@
 #include "core/store/hash.h"
 
+#include <assert.h>
+
 #include "core/store/packed.h"
 
 /* ---- The deadlines of a packed hash ---- */
@@ -48,6 +50,8 @@ static void set_packed_deadline(struct key *key, struct atom field, int64_t dead
     struct packed packed = packed_of(key->entry);
     struct element element = element_of_integer(deadline);
     const char *old = find_packed_deadline(key->entry, field);
+    assert(old);
+
     char *gap =
         packed_splice(key, KIND_HASH_PACKED_TIMED, (size_t)(old - packed.run.data),
                       (size_t)(element_skip(old) - old), element_size(&element), packed.count);

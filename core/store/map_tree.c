@@ -103,16 +103,20 @@ static int64_t first_deadline(size_t level, struct part part)
     return first;
 }
 
-/* This may move the node, so the place of its child on the path is found again. */
-static void make_room_for_deadlines(struct map *map, struct heap *heap, struct place *parent,
-                                    struct place *child)
+/* Makes room for a node's deadlines if it has none. That may move the node, so the place of its
+ * child on the path is found again. */
+static int64_t *writable_deadlines(struct map *map, struct heap *heap, struct place *parent,
+                                   struct place *child)
 {
+    struct node node = node_of(*parent->slot);
     size_t size = part_size(*parent->slot);
-    size_t room = node_of(*parent->slot).children * sizeof(int64_t);
+    size_t room = node.children * sizeof *node.deadlines;
 
+    if (node.deadlines)
+        return node.deadlines;
     *parent->slot = part_resize(map, heap, *parent->slot | PART_IS_TIMED, size + room);
-    memset(part_data(*parent->slot) + size, 0, room);
     *child = tree_child(parent, child->index);
+    return memset(part_data(*parent->slot) + size, 0, room);
 }
 
 /* Carries a change in a bucket's first deadline as far up as it matters. */
@@ -126,9 +130,9 @@ static void update_deadlines(struct map *map, struct heap *heap, struct path *pa
 
         if (node_deadline(node_of(*parent->slot), child->index) == first)
             return;
-        if (!(*parent->slot & PART_IS_TIMED))
-            make_room_for_deadlines(map, heap, parent, child);
-        node_of(*parent->slot).deadlines[child->index] = first;
+
+        int64_t *deadlines = writable_deadlines(map, heap, parent, child);
+        deadlines[child->index] = first;
         first = first_deadline(level, place_part(parent));
     }
     map->first_deadline = first;
