@@ -63,6 +63,10 @@ struct map_filler {
 
 void map_fill(void *context, const struct pair *pair);
 
+/* Fills an empty map without values from a run of `count` distinct elements, several times as fast
+ * as putting each. False if memory ran out, and then it is empty. */
+bool map_load(struct map *map, struct store *store, struct bytes run, size_t count);
+
 /* `copy` need not be initialised. False if memory ran out, and then it is empty. */
 bool map_copy(struct map *copy, struct store *store, const struct map *map);
 

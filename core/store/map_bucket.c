@@ -3,8 +3,6 @@
 #include <assert.h>
 
 enum {
-    /* Up to here a text costs less inside, and leaves room in the bucket for a few more. */
-    INSIDE_LIMIT = 255,
     CACHE_LINE = 64,
     MOST_RECORDS = BUCKET_COUNT_LIMIT + 1,
 };
@@ -56,7 +54,7 @@ static char *copy_outsider(struct map *map, struct heap *heap, const char *text,
 
 static bool make_cell(struct map *map, struct heap *heap, struct atom atom, struct cell *cell)
 {
-    if (!atom.text || atom.len <= INSIDE_LIMIT) {
+    if (!atom.text || atom.len <= BUCKET_INSIDE_LIMIT) {
         cell->element = atom_element(atom);
         cell->reference.text = NULL;
         cell->size = element_size(&cell->element);

@@ -13,6 +13,8 @@ enum {
     /* A bucket above either limit is split. */
     BUCKET_COUNT_LIMIT = 32,
     BUCKET_SIZE_LIMIT = 1024,
+    /* Up to here a text costs less inside, and leaves room in the bucket for a few more. */
+    BUCKET_INSIDE_LIMIT = 255,
 };
 
 struct name_hash {

@@ -328,6 +328,26 @@ void tree_update(struct map *map, struct store *store, struct path *path, struct
     rebalance_root(map, store);
 }
 
+void tree_build(struct map *map, struct heap *heap, struct part *parts, size_t count)
+{
+    struct child children[NODE_CHILDREN_LIMIT];
+
+    for (; count > 1; map->height++) {
+        size_t nodes = (count + NODE_CHILDREN_LIMIT - 1) / NODE_CHILDREN_LIMIT;
+
+        for (size_t node = 0, next = 0; node < nodes; node++) {
+            size_t taken = (count - next) / (nodes - node);
+
+            for (size_t i = 0; i < taken; i++)
+                children[i] = (struct child){.part = parts[next++]};
+            parts[node] = pack(map, heap, children, taken);
+        }
+        count = nodes;
+    }
+    map->root = parts[0].slot;
+    map->count = parts[0].count;
+}
+
 void tree_free(struct map *map, struct heap *heap)
 {
     struct path path;

@@ -106,6 +106,9 @@ struct part tree_select(const struct map *map, size_t *rank);
 /* Stores the changed bucket at the end of a path, and splits, joins or drops parts as that calls
  * for. The path is used up. */
 void tree_update(struct map *map, struct store *store, struct path *path, struct part bucket);
+/* Gives a map that has no root these buckets, which are in order and have no deadlines. There is at
+ * least one. The array is used up. */
+void tree_build(struct map *map, struct heap *heap, struct part *parts, size_t count);
 void tree_free(struct map *map, struct heap *heap);
 /* False if memory ran out, and then the copy must be freed. */
 bool tree_copy(struct map *copy, struct heap *heap, const struct map *map);

@@ -2,12 +2,16 @@
 
 #include <stdlib.h>
 
+#include "core/store/set_index.h"
+
 enum {
     /* Building a map costs about this many lookups a member. */
     LOOKUPS_PER_INSERTION = 3,
     /* Few members get past this many operands. */
     FINGERS = 4,
     PACKED_PER_LOOKUP = 16,
+    /* An index costs about as much as this many searches without one. */
+    SEARCHES_PER_INDEX = 3,
 };
 
 /* Passes on the members that are in all of the operands, or those that are in none. */
@@ -17,13 +21,19 @@ struct sieve {
     pair_visitor *visit;
     void *context;
     struct map_finger fingers[FINGERS];
+    size_t searches[FINGERS];
+    bool indexed[FINGERS];
+    struct set_index indexes[FINGERS];
 };
 
-static struct sieve sieve_of(struct operands operands, bool in_all, pair_visitor *visit,
-                             void *context)
+static void sieve_init(struct sieve *sieve, struct operands operands, bool in_all,
+                       pair_visitor *visit, void *context)
 {
-    return (struct sieve){
-        .operands = operands, .in_all = in_all, .visit = visit, .context = context};
+    memset(sieve, 0, offsetof(struct sieve, indexes));
+    sieve->operands = operands;
+    sieve->in_all = in_all;
+    sieve->visit = visit;
+    sieve->context = context;
 }
 
 static bool operand_has(struct sieve *sieve, size_t index, struct atom member)
@@ -31,8 +41,16 @@ static bool operand_has(struct sieve *sieve, size_t index, struct atom member)
     const struct store *store = sieve->operands.store;
     const struct entry *set = sieve->operands.sets[index];
 
-    if (index < FINGERS && members_are_large(set))
+    if (index >= FINGERS)
+        return members_get(store, set, member, NULL);
+    if (members_are_large(set))
         return map_has_near(value_root(set), store, member, &sieve->fingers[index]);
+    if (sieve->searches[index]++ == SEARCHES_PER_INDEX && set_index_suits(set)) {
+        set_index_build(&sieve->indexes[index], set);
+        sieve->indexed[index] = true;
+    }
+    if (sieve->indexed[index])
+        return set_index_has(&sieve->indexes[index], member);
     return members_get(store, set, member, NULL);
 }
 
@@ -81,7 +99,8 @@ bool set_intersection(struct operands operands, pair_visitor *visit, void *conte
 {
     operands = sorted(operands);
 
-    struct sieve sieve = sieve_of(after(operands, 0), true, visit, context);
+    struct sieve sieve;
+    sieve_init(&sieve, after(operands, 0), true, visit, context);
     members_each(operands.sets[0], sift, &sieve);
     return true;
 }
@@ -101,7 +120,8 @@ size_t set_intersection_size(struct operands operands, size_t limit)
 
     operands = sorted(operands);
 
-    struct sieve sieve = sieve_of(after(operands, 0), true, count_member, &count);
+    struct sieve sieve;
+    sieve_init(&sieve, after(operands, 0), true, count_member, &count);
     do
         cursor = members_scan(operands.sets[0], cursor, limit - count, sift, &sieve);
     while (cursor && count < limit);
@@ -121,9 +141,11 @@ static bool pour(struct map_filler *filler, pair_visitor *visit, void *context)
     return !filler->failed;
 }
 
-/* Roughly, in lookups in a map: a packed set is searched from its start. */
-static size_t lookup_cost(const struct entry *set)
+/* Roughly, in lookups in a map: a packed set without an index is searched from its start. */
+static size_t lookup_cost(const struct entry *set, size_t index)
 {
+    if (index <= FINGERS && set_index_suits(set))
+        return 1;
     return set && set->kind == KIND_SET_PACKED ? 1 + members_count(set) / PACKED_PER_LOOKUP : 1;
 }
 
@@ -135,7 +157,7 @@ static bool is_cheaper_to_sift(struct operands operands, size_t sources)
     double members = 0;
 
     for (size_t i = 0; i < operands.count; i++) {
-        lookups += sifted * (double)lookup_cost(operands.sets[i]);
+        lookups += sifted * (double)lookup_cost(operands.sets[i], i);
         members += (double)members_count(operands.sets[i]);
         if (i < sources)
             sifted = members;
@@ -146,8 +168,9 @@ static bool is_cheaper_to_sift(struct operands operands, size_t sources)
 static void sift_out_later(struct operands operands, size_t index, pair_visitor *visit,
                            void *context)
 {
-    struct sieve sieve = sieve_of(after(operands, index), false, visit, context);
+    struct sieve sieve;
 
+    sieve_init(&sieve, after(operands, index), false, visit, context);
     members_each(operands.sets[index], sift, &sieve);
 }
 

@@ -17,41 +17,22 @@ static bool are_few_integers(const struct set_builder *builder)
            builder->count <= (size_t)builder->store->limits.set_max_intset_entries;
 }
 
-static void add_to_map(struct set_builder *builder, struct atom member)
-{
-    builder->failed |=
-        map_put(&builder->map, builder->store, &(struct pair){.name = member}) == PUT_FAILED;
-}
-
 void set_builder_add(void *context, const struct pair *pair)
 {
     struct set_builder *builder = context;
     const struct packing_limits *limits = &builder->store->limits;
-
-    builder->count++;
-    if (builder->map.count || builder->failed) {
-        add_to_map(builder, pair->name);
-        return;
-    }
-
     struct element element = atom_element(pair->name);
-    size_t length =
-        builder->count <= (size_t)limits->set_max_listpack_entries ? atom_length(pair->name) : 0;
-    builder->longest = length > builder->longest ? length : builder->longest;
-    builder->has_text |= pair->name.text != NULL;
-    if (are_few_integers(builder) || set_can_pack(limits, builder->count, builder->longest)) {
-        char *end = buffer_reserve(&builder->run, element_size(&element));
+    char *end = builder->failed ? NULL : buffer_reserve(&builder->run, element_size(&element));
 
-        if (end)
-            builder->run.end += (size_t)(element_write(end, &element) - end);
-        builder->failed = !end;
-        return;
+    if (++builder->count <= (size_t)limits->set_max_listpack_entries) {
+        size_t length = atom_length(pair->name);
+
+        builder->longest = length > builder->longest ? length : builder->longest;
     }
-
-    struct bytes run = buffer_bytes(&builder->run);
-    for (const char *at = run.data; at < run.data + run.len; at = element_skip(at))
-        add_to_map(builder, atom_read(at));
-    add_to_map(builder, pair->name);
+    builder->has_text |= pair->name.text != NULL;
+    if (end)
+        builder->run.end += (size_t)(element_write(end, &element) - end);
+    builder->failed = !end;
 }
 
 static bool store_integers(struct set_builder *builder, struct key *key, int64_t deadline)
@@ -73,15 +54,19 @@ bool set_builder_store(struct set_builder *builder, struct key *key, int64_t dea
 {
     if (builder->failed)
         return false;
-    if (builder->map.count) {
-        members_adopt(key, KIND_SET_LARGE, &builder->map, deadline);
-        builder->map = (struct map){0};
-        return true;
-    }
     if (are_few_integers(builder))
         return store_integers(builder, key, deadline);
 
     struct bytes run = buffer_bytes(&builder->run);
+    if (!set_can_pack(&builder->store->limits, builder->count, builder->longest)) {
+        struct map map = {0};
+
+        if (!map_load(&map, builder->store, run, builder->count))
+            return false;
+        members_adopt(key, KIND_SET_LARGE, &map, deadline);
+        return true;
+    }
+
     char *body = key_put(key, KIND_SET_PACKED, varint_size(builder->count) + run.len, deadline);
     memcpy(varint_write(body, builder->count), run.data, run.len);
     return true;
@@ -90,5 +75,4 @@ bool set_builder_store(struct set_builder *builder, struct key *key, int64_t dea
 void set_builder_close(struct set_builder *builder)
 {
     buffer_free(&builder->run);
-    map_clear(&builder->map, builder->store);
 }

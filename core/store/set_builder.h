@@ -15,9 +15,7 @@ struct set_builder {
     bool has_text;
     bool failed;
 
-    /* The members are elements in `run` until they call for a large set, and then in `map`. */
-    struct buffer run;
-    struct map map;
+    struct buffer run; /* the members, as elements */
     char scratch[SET_BUILDER_SCRATCH];
 };
 

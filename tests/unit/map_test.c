@@ -298,6 +298,35 @@ static void members_leave_when_their_deadlines_pass(void **state)
     }
 }
 
+static void a_loaded_map_is_like_any_other(void **state)
+{
+    static const size_t counts[] = {1, 2, 30, 700, 3000, MOST_NAMES - 1};
+    struct fixture *f = *state;
+    char *run = test_malloc(MOST_NAMES * (size_t)32);
+
+    f->map.has_values = false;
+    for (size_t i = 0; i < LENGTH_OF(counts); i++) {
+        size_t first = counts[i] == 1 ? 62 : 1; /* a lone outsider leaves every bin empty */
+        char *end = run;
+
+        map_clear(&f->map, &f->store);
+        memset(f->present, 0, sizeof f->present);
+        for (f->count = 0; f->count < counts[i]; f->count++) {
+            struct element element = atom_element(name_of(f, first + f->count));
+
+            end = element_write(end, &element);
+            f->present[first + f->count] = true;
+        }
+        assert_true(
+            map_load(&f->map, &f->store, (struct bytes){run, (size_t)(end - run)}, f->count));
+        check(f);
+        for (size_t j = 0; j < counts[i] / 2; j++)
+            change_at_random(f, counts[i], 30);
+        check(f);
+    }
+    test_free(run);
+}
+
 static void a_copy_owns_its_members(void **state)
 {
     struct fixture *f = *state;
@@ -448,6 +477,7 @@ int main(void)
         TEST(a_map_with_values_follows_the_model),
         TEST(a_map_of_names_follows_the_model),
         TEST(members_leave_when_their_deadlines_pass),
+        TEST(a_loaded_map_is_like_any_other),
         TEST(a_copy_owns_its_members),
         TEST(a_text_too_long_for_memory_changes_nothing),
         TEST(a_map_shrinks_in_step_when_emptied_in_scan_order),
