@@ -68,9 +68,11 @@ static size_t list_this_round(struct mover *mover, slot_t *slots, size_t count, 
     size_t listed = 0;
 
     for (slot_t *slot = slots; slot < slots + count; slot++) {
+        uint64_t if_in_round = -(uint64_t)((*slot & stripes) == stripe);
+
         __builtin_prefetch(slot + GATHER);
         list[listed] = slot;
-        listed += (size_t)((*slot & stripes) == stripe) & (object_in(slot) != NULL);
+        listed += (*slot & SLOT_ADDRESS_MASK & if_in_round) != 0;
     }
     mover->pointers += listed;
     mover->unclocked += (int64_t)count * COST_SLOT;

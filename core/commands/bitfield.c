@@ -76,7 +76,7 @@ static bool parse_step(struct call *call, size_t *next, struct step *step)
 
 static wide_t lowest(const struct step *step)
 {
-    return step->is_signed ? -((wide_t)1 << (step->width - 1)) : 0;
+    return step->is_signed ? -((wide_t)1 << step->width) / 2 : 0;
 }
 
 static wide_t wrap(const struct step *step, wide_t value)

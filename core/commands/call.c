@@ -128,17 +128,6 @@ struct saved_request *call_save(struct call *call)
     return saved;
 }
 
-bool call_fail(struct call *call, const char *error)
-{
-    reply_error(call->reply, "%s", error);
-    return false;
-}
-
-bool call_fail_syntax(struct call *call)
-{
-    return call_fail(call, "ERR syntax error");
-}
-
 bool call_fail_arity(struct call *call)
 {
     reply_error(call->reply, "ERR wrong number of arguments for '%s' command",

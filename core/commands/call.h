@@ -64,8 +64,17 @@ struct saved_request *call_save(struct call *call);
 
 /* ---- Errors. All return false. ---- */
 
-bool call_fail(struct call *call, const char *error);
-bool call_fail_syntax(struct call *call);
+static inline bool call_fail(struct call *call, const char *error)
+{
+    reply_error(call->reply, "%s", error);
+    return false;
+}
+
+static inline bool call_fail_syntax(struct call *call)
+{
+    return call_fail(call, "ERR syntax error");
+}
+
 bool call_fail_arity(struct call *call);
 /* The subcommand is unknown, or has more arguments than it takes. */
 bool call_fail_subcommand(struct call *call);

@@ -25,7 +25,7 @@ static struct blob *blob_of(const struct entry *entry)
     return (struct blob *)entry_body(entry).data;
 }
 
-static void write_blob(char *body, char *bytes, size_t length)
+static void write_blob(char *body, void *bytes, size_t length)
 {
     *(struct blob *)body = (struct blob){bytes, length & 0xffffffffff};
 }

@@ -51,7 +51,7 @@ static void set_depth(struct table *table, struct store *store, uint32_t depth)
     if (depth)
         table->directory = allocate(table, store, sizeof(struct segment) << depth);
     for (uint64_t i = 0; i < UINT64_C(1) << depth; i++) {
-        uint64_t hash = depth ? i << (64 - depth) : 0;
+        uint64_t hash = i << (63 - depth) << 1; /* in two steps, since depth may be 0 */
 
         *table_place(table, hash) = *table_place(&old, hash);
         table->deepest += table_place(table, hash)->depth == depth;
@@ -187,7 +187,7 @@ static bool merge(struct table *table, struct store *store, uint64_t hash)
     build(table, store, hash, depth - 1, &run, 0);
     table->deepest -= depth == table->depth ? 2 : 0;
     if (!table->deepest)
-        set_depth(table, store, table->depth - 1);
+        set_depth(table, store, depth - 1);
     return true;
 }
 

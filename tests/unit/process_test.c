@@ -13,8 +13,8 @@
 
 static int create(void **state)
 {
-    *state = mkdtemp(strdup("/tmp/snug-test-XXXXXX"));
-    return !*state;
+    *state = strdup("/tmp/snug-test-XXXXXX");
+    return !mkdtemp(*state);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
