@@ -83,8 +83,15 @@ void client_drop(struct server *server, struct client *client)
     client_wake(server, client);
 }
 
+void client_cut_off(struct server *server, struct client *client)
+{
+    client->cut_off = true;
+    client_wake(server, client);
+}
+
 struct reply *client_begin_push(struct server *server, struct client *client)
 {
+    server->clients.push_mark = reply_mark(&client->reply);
     if (client != server->clients.running)
         return &client->reply;
     client->modes |= CLIENT_HAS_DEFERRED;
@@ -95,6 +102,7 @@ struct reply *client_begin_push(struct server *server, struct client *client)
 void client_end_push(struct server *server, struct client *client)
 {
     if (client != server->clients.running) {
+        client_note_reply(client, server->clients.push_mark);
         limits_check_output(server, client);
         client_wake(server, client);
     }

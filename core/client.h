@@ -51,6 +51,7 @@ struct client {
     unsigned modes;
     bool authenticated;
     bool woken;
+    bool cut_off;
 
     struct wait wait;
     struct transaction transaction;
@@ -85,7 +86,8 @@ struct clients {
     int64_t recount_due; /* see client_budget.h */
 
     struct client *running; /* whose reply is being written */
-    struct reply deferred;  /* pushes that wait for the end of that reply */
+    size_t push_mark;
+    struct reply deferred; /* pushes that wait for the end of that reply */
 };
 
 #define FOR_EACH_CLIENT(name, clients)                                                             \
@@ -95,6 +97,13 @@ struct clients {
 static inline enum client_class client_class(const struct client *client)
 {
     return client->modes & CLIENT_SUBSCRIBED ? CLASS_PUBSUB : CLASS_NORMAL;
+}
+
+/* Follows a reply or a push that began at `mark`. */
+static inline void client_note_reply(struct client *client, size_t mark)
+{
+    if (reply_mark(&client->reply) > mark + client->largest_reply)
+        client->largest_reply = reply_mark(&client->reply) - mark;
 }
 
 struct server;
@@ -117,6 +126,9 @@ struct client *clients_take_woken(struct clients *clients);
 /* Discards its replies and has it closed. Until then it stays on every list, so this is safe in the
  * middle of a walk over one. */
 void client_drop(struct server *server, struct client *client);
+
+/* Closes its socket and discards its replies, but still runs what it has sent. */
+void client_cut_off(struct server *server, struct client *client);
 
 /* Whatever a client did not just ask for is written between these two, so that it never lands
  * inside a reply. */

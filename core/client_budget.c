@@ -28,13 +28,14 @@ size_t client_budget_limit(const struct server *server)
 static size_t charge_of(const struct server *server, const struct client *client)
 {
     size_t output = buffer_length(&client->reply.buffer);
-    /* The input of a client that is free to run can only be one unfinished request. */
+    /* The input of a client that is free to run is one unfinished request, or soon will be. */
     bool backed_up = client->wait.command || limits_hold(server, client);
 
-    if (client->fate == CLIENT_DROPPED || client->modes & CLIENT_NO_EVICT)
+    if (client->fate == CLIENT_DROPPED || client->cut_off || client->modes & CLIENT_NO_EVICT)
         return 0;
     return (output > client->largest_reply ? output - client->largest_reply : 0) +
-           (backed_up ? buffer_length(&client->input) : 0) + client->transaction.bytes;
+           (backed_up ? buffer_length(&client->input) : 0) + client->transaction.bytes -
+           client->transaction.largest;
 }
 
 static int by_charge(const void *a, const void *b, void *server)
@@ -61,7 +62,7 @@ static void close_largest(struct server *server, size_t excess)
                   "Closing %s, which holds %zu bytes: over maxmemory-clients",
                   clients[i]->origin.address, charge);
         server->stats.evicted.clients++;
-        client_drop(server, clients[i]);
+        client_cut_off(server, clients[i]);
         freed += charge;
     }
     heap_free_pinned(server->heap, clients, size);

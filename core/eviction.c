@@ -6,6 +6,7 @@
 #include "core/server.h"
 
 enum {
+    UNLIMITED = 100, /* tenacity */
     STEPS_PER_CLOCK = 16,
     /* Between two slices, so that clients get a share however many there are. */
     GAP = 200 * MICROSECOND,
@@ -22,7 +23,8 @@ static int64_t time_limit(int64_t tenacity)
 {
     if (tenacity <= 10)
         return tenacity * 50 * MICROSECOND;
-    return tenacity < 100 ? (int64_t)(500 * MICROSECOND * pow(1.15, (double)tenacity - 10)) : NEVER;
+    return tenacity < UNLIMITED ? (int64_t)(500 * MICROSECOND * pow(1.15, (double)tenacity - 10))
+                                : NEVER;
 }
 
 static bool evict_one(struct server *server)
@@ -41,7 +43,7 @@ static bool evict_one(struct server *server)
     return true;
 }
 
-static enum outcome evict_down_to(struct server *server, size_t level)
+static enum outcome evict_down_to(struct server *server, size_t level, int64_t tenacity)
 {
     int64_t began = 0; /* most attempts end before the clock is worth reading */
     enum outcome outcome = ROOM_MADE;
@@ -55,7 +57,7 @@ static enum outcome evict_down_to(struct server *server, size_t level)
             int64_t now = clock_ns(CLOCK_MONOTONIC);
 
             began = began ? began : now;
-            if (now - began >= time_limit(server->config.maxmemory_eviction_tenacity))
+            if (now - began >= time_limit(tenacity))
                 outcome = OUT_OF_TIME;
         }
     }
@@ -65,10 +67,12 @@ static enum outcome evict_down_to(struct server *server, size_t level)
     return outcome;
 }
 
+/* How much a flush will free is known only when it is done, so until then no key pays for it. */
 static bool is_over(const struct server *server)
 {
     return server->config.maxmemory &&
-           server_data_memory(server) > (size_t)server->config.maxmemory;
+           server_data_memory(server) > (size_t)server->config.maxmemory &&
+           !server->reaper.pending_tables;
 }
 
 static void note_spell(struct server *server)
@@ -77,41 +81,52 @@ static void note_spell(struct server *server)
 
     if (is_over(server)) {
         eviction->over_from = earlier(eviction->over_from, server->now);
-    } else if (eviction->over_from != NEVER) {
-        server->stats.evicted.over_ns += server->now - eviction->over_from;
-        *eviction = (struct eviction){.due = NEVER, .over_from = NEVER};
+        return;
     }
+    if (eviction->over_from != NEVER)
+        server->stats.evicted.over_ns += server->now - eviction->over_from;
+    *eviction = (struct eviction){.due = NEVER, .over_from = NEVER};
 }
 
 static enum outcome attempt(struct server *server)
 {
     struct eviction *eviction = &server->eviction;
-    enum outcome outcome = evict_down_to(server, (size_t)server->config.maxmemory);
+    const struct config *config = &server->config;
+    enum outcome outcome =
+        evict_down_to(server, (size_t)config->maxmemory, config->maxmemory_eviction_tenacity);
 
-    eviction->level = outcome == OUT_OF_TIME ? server_data_memory(server) : 0;
+    if (outcome != OUT_OF_TIME)
+        eviction->level = 0;
+    else if (!eviction->level || server_data_memory(server) < eviction->level)
+        eviction->level = server_data_memory(server);
     eviction->due = outcome == OUT_OF_TIME ? clock_ns(CLOCK_MONOTONIC) + GAP : NEVER;
     note_spell(server);
     return outcome;
 }
 
-bool eviction_make_room(struct server *server)
+bool eviction_make_room(struct server *server, bool adding)
 {
-    const struct eviction *eviction = &server->eviction;
+    size_t level = server->eviction.level;
 
     if (!is_over(server)) {
         note_spell(server);
         return true;
     }
+    if (level && !adding)
+        return true;
 
-    enum outcome outcome =
-        eviction->level ? evict_down_to(server, eviction->level) : attempt(server);
+    enum outcome outcome = level ? evict_down_to(server, level, UNLIMITED) : attempt(server);
     /* While eviction is still going on, the command need not wait for its end. */
-    return outcome != OUT_OF_KEYS && (!is_over(server) || server->policy->order != ORDER_NONE);
+    return !adding ||
+           (outcome != OUT_OF_KEYS && (!is_over(server) || server->policy->order != ORDER_NONE));
 }
 
 void eviction_run(struct server *server)
 {
-    attempt(server);
+    if (is_over(server))
+        attempt(server);
+    else
+        note_spell(server);
 }
 
 void eviction_configure(struct server *server)

@@ -2,8 +2,8 @@
  *
  * Room is made before a command, from dead keys first. One attempt takes no longer than
  * maxmemory-eviction-tenacity allows. If that is not enough, as after a sharp cut of the limit, the
- * rest is evicted in slices between commands, and each command makes room only for what the last
- * one added. */
+ * rest is evicted in slices between commands, and a command that adds data first makes up in full
+ * for what those before it added, so that large writes cannot outrun the slices. */
 #pragma once
 
 #include <stdbool.h>
@@ -24,8 +24,8 @@ struct eviction_stats {
 
 struct server;
 
-/* For a server with a limit. False if it is over that, and no key may be evicted. */
-bool eviction_make_room(struct server *server);
+/* For a server with a limit. False if the command is `adding` data and must be refused. */
+bool eviction_make_room(struct server *server, bool adding);
 
 /* Runs the slice that is due. No command may be under way. */
 void eviction_run(struct server *server);

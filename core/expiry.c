@@ -16,6 +16,8 @@ bool expiry_has_passed(const struct server *server, int64_t deadline)
 
 static size_t expire_fields(struct server *server, struct key *key, size_t limit)
 {
+    key_note_size(key);
+
     size_t count = value_ops(key->entry)->expire_fields(key, server->now_ms, limit);
 
     if (!count)
@@ -37,6 +39,7 @@ static bool has_expired_fields(const struct server *server, const struct key *ke
 
 static void expire_key(struct server *server, struct key *key)
 {
+    key_note_size(key);
     server->stats.expired.keys++;
     changes_remove(server, key, server->config.lazyfree.expire, EVENT_EXPIRED, "expired");
 }
@@ -45,7 +48,6 @@ struct key expiry_find(struct server *server, struct keyspace *space, struct byt
 {
     struct key key = keyspace_find(space, name);
 
-    key_note_size(&key);
     if (!key.entry || !(*key.slot & SLOT_TIMED))
         return key;
     if (expiry_has_passed(server, entry_deadline(key.entry)))
@@ -62,7 +64,6 @@ static void expire_entry(struct server *server, struct keyspace *space, const st
     struct buffer name;
     char scratch[256];
 
-    key_note_size(&key);
     key_own_name(&key, &name, scratch, sizeof scratch);
     if (expiry_has_passed(server, entry_deadline(entry))) {
         server->stats.expired.keys_active++;

@@ -6,6 +6,7 @@
 #define PURGE_PERIOD SECOND
 #define BACKOFF_LIMIT (64 * SECOND)
 #define FREES_POLL (5 * MILLISECOND)
+#define FREES_PATIENCE (250 * MILLISECOND)
 #define TIDY_POLL (100 * MICROSECOND)
 
 enum {
@@ -173,32 +174,31 @@ static void purge_in_background(struct defrag *engine, int64_t now)
     heap_tidy(engine->heap, HEAP_FLUSH_AND_PURGE);
 }
 
-/* Objects that another thread is about to free would be planned for, and never seen. */
-static bool awaits_frees(const struct defrag *engine)
+/* Objects that another thread is about to free would be planned for, and never seen. That does no
+ * harm but to the plan, so a steady stream of them holds a pass up only for a while. */
+static bool awaits_frees(const struct defrag *engine, int64_t now)
 {
-    return engine->pass.stage == PASS_QUEUED && engine->heap->doomed_bytes;
+    return engine->pass.stage == PASS_QUEUED && engine->heap->doomed_bytes &&
+           now < engine->pass_began + FREES_PATIENCE;
 }
 
-/* Does the one thing that is most pressing. The heap is not being tidied. */
+/* Does what is most pressing, and one slice at most. The heap is not being tidied. */
 static void work(struct defrag *engine, int64_t now)
 {
     if (engine->pass.stage == PASS_FLUSHING) {
         run_slice(engine, now);
         return;
     }
-    if (running(engine) && (now < engine->pacer.due || awaits_frees(engine)))
+    if (running(engine) && (now < engine->pacer.due || awaits_frees(engine, now)))
         return;
-    if (now >= engine->check_due) {
-        /* At a small budget, looking must not crowd out moving. */
-        engine->check_due = now + (running(engine) ? 10 : 1) * CHECK_PERIOD;
-        if (check_wanted(engine)) {
-            check_waste(engine, now);
-            return;
-        }
-    }
     if (now >= engine->purge_due && engine->purged_frees != engine->heap->frees) {
         engine->purge_due = now + PURGE_PERIOD;
         purge_in_background(engine, now);
+    } else if (now >= engine->check_due) {
+        /* At a small budget, looking must not crowd out moving. */
+        engine->check_due = now + (running(engine) ? 10 : 1) * CHECK_PERIOD;
+        if (check_wanted(engine))
+            check_waste(engine, now);
     } else if (running(engine)) {
         run_slice(engine, now);
     }
@@ -222,7 +222,7 @@ static int64_t next_due(const struct defrag *engine, int64_t now)
 {
     if (engine->heap->tidying)
         return now + max(TIDY_POLL, (now - engine->tidy_began) / 3);
-    if (awaits_frees(engine))
+    if (awaits_frees(engine, now))
         return now + FREES_POLL;
     if (running(engine))
         return engine->pacer.due;

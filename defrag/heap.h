@@ -14,7 +14,7 @@
 struct heap {
     size_t movable_bytes;
     size_t pinned_bytes;
-    size_t doomed_bytes; /* see heap_create_proxy(); no pass starts while there are any */
+    size_t doomed_bytes; /* see heap_create_proxy(); a new pass waits for them */
     size_t objects;      /* movable ones */
     uint64_t frees;      /* of any kind, ever: while it stands still, no waste appears */
     size_t live[CLASS_COUNT_LIMIT];

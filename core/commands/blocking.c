@@ -71,6 +71,7 @@ static void run_again(struct server *server, struct client *client)
 
     client->wait.renewed = false;
     dispatch_again(server, client);
+    client_note_reply(client, mark);
     if (client->wait.renewed)
         client_end_reply(server, client, mark);
     else

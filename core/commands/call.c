@@ -19,9 +19,18 @@ static void touch(const struct call *call, const struct key *key)
         call_touch(call, key->entry);
 }
 
-struct key call_find(struct call *call, struct bytes name)
+static struct key find(struct call *call, struct bytes name)
 {
     struct key key = expiry_find(call->server, call->space, name);
+
+    if (call->verb->row->flags & COMMAND_WRITE)
+        key_note_size(&key);
+    return key;
+}
+
+struct key call_find(struct call *call, struct bytes name)
+{
+    struct key key = find(call, name);
 
     touch(call, &key);
     return key;
@@ -29,7 +38,7 @@ struct key call_find(struct call *call, struct bytes name)
 
 struct key call_peek(struct call *call, struct bytes name)
 {
-    struct key key = expiry_find(call->server, call->space, name);
+    struct key key = find(call, name);
 
     if (key.entry) {
         call->server->stats.keyspace_hits++;

@@ -64,8 +64,8 @@ static bool debug_allowed(const struct call *call)
 
 static bool admit_to_memory(struct call *call, unsigned flags)
 {
-    return !call->server->config.maxmemory || eviction_make_room(call->server) ||
-           !(flags & COMMAND_DENYOOM) ||
+    return !call->server->config.maxmemory ||
+           eviction_make_room(call->server, flags & COMMAND_DENYOOM) ||
            call_fail(call, "OOM command not allowed when used memory > 'maxmemory'.");
 }
 
@@ -242,8 +242,7 @@ void dispatch(struct server *server, struct client *client, const struct request
         stopwatch_read(&server->stopwatch);
     }
     server->clients.running = NULL;
-    if (reply_mark(call.reply) > mark + client->largest_reply)
-        client->largest_reply = reply_mark(call.reply) - mark;
+    client_note_reply(client, mark);
     if (client->modes)
         client_end_reply(server, client, mark);
     if (!STAILQ_EMPTY(&server->waiting.ready))

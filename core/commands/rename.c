@@ -104,6 +104,7 @@ static void copy(struct call *call)
     if (!transfer.from.entry || (transfer.to.entry && !replace)) {
         reply_integer(call->reply, 0);
     } else if (key_copy(&transfer.to, transfer.from.entry)) {
+        transfer.to.created = true; /* even in place of another key */
         call_changed(call, &transfer.to, EVENT_GENERIC, "copy_to");
         reply_integer(call->reply, 1);
     } else {

@@ -16,6 +16,8 @@ bool transaction_queue(struct call *call)
         STAILQ_INSERT_TAIL(&transaction->queue, saved, link);
         transaction->count++;
         transaction->bytes += saved->size;
+        if (saved->size > transaction->largest)
+            transaction->largest = saved->size;
         transaction->flags |= call->verb->row->flags;
     }
     reply_status(call->reply, "QUEUED");
@@ -29,6 +31,7 @@ static void free_first(struct heap *heap, struct transaction *transaction)
     STAILQ_REMOVE_HEAD(&transaction->queue, link);
     transaction->count--;
     transaction->bytes -= first->size;
+    transaction->largest = 0;
     request_free(heap, first);
 }
 

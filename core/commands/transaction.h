@@ -7,6 +7,7 @@ struct transaction {
     STAILQ_HEAD(, saved_request) queue; /* valid only after MULTI */
     size_t count;
     size_t bytes;
+    size_t largest; /* of those, the most that one command takes */
     unsigned flags; /* of all its commands */
     bool refused;   /* one could not be queued, so EXEC will run none */
 };

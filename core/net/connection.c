@@ -9,6 +9,9 @@
 #include "core/net/batch.h"
 #include "core/net/socket.h"
 
+/* After this long a client must let the others have their turns. */
+#define TURN_TIME (2 * MILLISECOND)
+
 enum {
     /* Replies are written once, after all requests, unless there are this many bytes of them. */
     EARLY_WRITE_BYTES = OUTPUT_SCRATCH_SIZE / 4,
@@ -21,9 +24,10 @@ struct connection {
     struct watch watch;
     struct network *network;
     struct parse_progress progress;
-    bool ended;  /* it will send no more */
-    bool deaf;   /* it takes no more replies, which are dropped */
-    bool jammed; /* the socket was full at the last write */
+    bool ended;      /* it will send no more */
+    bool deaf;       /* it takes no more replies, which are dropped */
+    bool jammed;     /* the socket was full at the last write */
+    bool unfinished; /* its last turn ended with requests still to run */
     struct client client;
 };
 
@@ -87,39 +91,59 @@ static void transmit(struct connection *connection)
         }
     }
     if (connection->deaf)
-        buffer_truncate(output, 0);
+        buffer_free(output);
 }
 
 /* A client that has gone still has its complete requests run, so that no write is lost. */
-static void run_requests(struct connection *connection)
+static bool run_batch(struct connection *connection)
 {
     struct network *network = connection->network;
-    struct server *server = network->server;
+    struct client *client = &connection->client;
+    struct buffer *output = &client->reply.buffer;
+
+    if (buffer_length(output) >= EARLY_WRITE_BYTES || connection->deaf)
+        transmit(connection);
+    /* A failed buffer takes nothing, which saves building replies for nobody. */
+    output->failed |= connection->deaf;
+
+    bool ran = batch_run(network->server, client, &connection->progress, &network->arguments);
+    output->failed &= !connection->deaf;
+    return ran;
+}
+
+/* False if time ran out first. A jammed socket would give no further turn, but there the hold on
+ * the client ends this one. */
+static bool run_requests(struct connection *connection)
+{
+    struct server *server = connection->network->server;
     struct client *client = &connection->client;
 
-    while (buffer_length(&client->input)) {
-        /* At a high budget the defragmenter needs more turns than the event loop has. */
+    for (int64_t end = NEVER; buffer_length(&client->input);) {
         server_read_clock(server);
+        end = earlier(end, server->now + TURN_TIME);
+        if (server->now >= end && (!connection->jammed || connection->deaf))
+            return false;
         client->active = server->now;
+        /* At a high budget the defragmenter needs more turns than the event loop has. */
         server_run_timers(server, false);
-        if (buffer_length(&client->reply.buffer) >= EARLY_WRITE_BYTES)
-            transmit(connection);
-        if (!batch_run(server, client, &connection->progress, &network->arguments))
-            return;
+        if (!run_batch(connection))
+            break;
     }
+    return true;
 }
 
 /* What the connection is waiting for. With nothing, it is over. */
 static uint32_t awaited_events(const struct connection *connection, bool was_held)
 {
     const struct client *client = &connection->client;
-    bool more_to_do = was_held || buffer_length(&client->reply.buffer);
+    bool more_to_do = was_held || connection->unfinished || buffer_length(&client->reply.buffer);
+    /* An ended socket is always readable, even if it is too full to write to. */
+    bool listening = client->fate == CLIENT_OPEN && (!connection->ended || connection->unfinished);
 
     /* What a blocked client took after it had gone would be lost. */
     if (client->fate == CLIENT_DROPPED || (client->wait.command && connection->deaf))
         return 0;
-    return (client->fate == CLIENT_OPEN && !connection->ended ? EPOLLIN : 0) |
-           (more_to_do ? EPOLLOUT : 0);
+    return (listening ? EPOLLIN : 0) | (more_to_do ? EPOLLOUT : 0);
 }
 
 static void serve(struct watch *watch, uint32_t events)
@@ -135,9 +159,13 @@ static void serve(struct watch *watch, uint32_t events)
         connection->jammed = false;
         server_read_clock(network->server);
     }
-    if (events & ~(uint32_t)EPOLLOUT && client->fate == CLIENT_OPEN)
+    if (events & ~(uint32_t)EPOLLOUT && client->fate == CLIENT_OPEN && !connection->unfinished)
         receive(connection);
-    run_requests(connection);
+    if (client->cut_off && !connection->deaf) {
+        shutdown(watch->fd, SHUT_RDWR);
+        connection->deaf = true;
+    }
+    connection->unfinished = !run_requests(connection);
 
     bool was_held = limits_hold(network->server, client);
     if (client->fate != CLIENT_DROPPED)

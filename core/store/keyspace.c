@@ -130,7 +130,7 @@ static char *reshape(struct key *key, enum kind kind, size_t body_len, size_t ke
 
 static void release_value(struct key *key, bool lazily)
 {
-    if (lazily && reaper_wants(key->entry))
+    if (lazily && reaper_wants(key_store(key)->reaper, key->entry))
         reaper_take_value(key_store(key)->reaper, key->entry);
     else
         value_release(key_store(key), key->entry);

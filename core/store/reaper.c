@@ -4,7 +4,11 @@
 #include "core/store/value.h"
 
 enum {
-    LAZY_LENGTH = 64
+    LAZY_LENGTH = 64,
+    /* Once the thread is this far behind, a value that is freed well within a millisecond is not
+     * added to its queue. */
+    BACKLOG_BYTES = 8 << 20,
+    QUICK_BYTES = 1 << 20,
 };
 
 /* An entry without a name, or else a table of entries. */
@@ -53,6 +57,7 @@ static void settle_taken(struct reaper *reaper)
 
         reaper->taken = corpse->next;
         reaper->heap->doomed_bytes -= corpse->bytes;
+        reaper->pending_tables -= !corpse->entry;
         reaper->pending_objects -= corpse->objects;
         reaper->freed_objects += corpse->objects;
         heap_free_pinned(reaper->heap, corpse, sizeof *corpse);
@@ -85,13 +90,16 @@ static void take(struct reaper *reaper, struct corpse corpse)
     reaper->waiting = memory_zeroed(reaper->heap, sizeof corpse);
     *reaper->waiting = corpse;
     reaper->heap->doomed_bytes += corpse.bytes;
+    reaper->pending_tables += !corpse.entry;
     reaper->pending_objects += corpse.objects;
 }
 
-bool reaper_wants(const struct entry *entry)
+bool reaper_wants(const struct reaper *reaper, const struct entry *entry)
 {
     return value_has_root(entry) && value_type(entry) != TYPE_STRING &&
-           value_ops(entry)->length(entry) > LAZY_LENGTH;
+           value_ops(entry)->length(entry) > LAZY_LENGTH &&
+           (reaper->heap->doomed_bytes < BACKLOG_BYTES ||
+            value_bytes(reaper->store, entry) > QUICK_BYTES);
 }
 
 void reaper_take_value(struct reaper *reaper, const struct entry *entry)
@@ -107,11 +115,6 @@ void reaper_take_value(struct reaper *reaper, const struct entry *entry)
 
 void reaper_take_table(struct reaper *reaper, struct table *table)
 {
-    size_t alive =
-        reaper->heap->movable_bytes - reaper->heap->doomed_bytes - reaper->store->directory_bytes;
-    size_t share =
-        (size_t)((unsigned __int128)alive * table->count / (table->count + reaper->store->keys));
-
-    take(reaper, (struct corpse){.table = *table, .bytes = share, .objects = table->count});
+    take(reaper, (struct corpse){.table = *table, .bytes = table->bytes, .objects = table->count});
     *table = (struct table){.type = table->type};
 }

@@ -15,6 +15,7 @@ struct reaper {
     struct worker worker;
     struct corpse *waiting;
     struct corpse *taken; /* by the thread */
+    size_t pending_tables;
     /* A keyspace counts as its keys. */
     size_t pending_objects;
     uint64_t freed_objects;
@@ -25,11 +26,10 @@ void reaper_init(struct reaper *reaper, struct store *store);
 void reaper_free(struct reaper *reaper);
 
 /* Whether the value has enough parts to be worth handing over. */
-bool reaper_wants(const struct entry *entry);
+bool reaper_wants(const struct reaper *reaper, const struct entry *entry);
 /* Takes what the value owns outside its entry. */
 void reaper_take_value(struct reaper *reaper, const struct entry *entry);
-/* Takes a table of entries that the store no longer counts, and leaves it empty. Its bytes are
- * estimated from its share of the keys. */
+/* Takes a table of entries, and leaves it empty. Only the table's own bytes are known. */
 void reaper_take_table(struct reaper *reaper, struct table *table);
 
 /* Accounts for what the thread has done, and gives it more. True while anything is pending. */

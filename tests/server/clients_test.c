@@ -306,7 +306,7 @@ static void clients_that_do_not_read_evict_nothing(void **state)
 static void past_maxmemory_clients_the_largest_is_closed_unless_it_is_exempt(void **state)
 {
     (void)state;
-    struct server *server = server_start(SNUG, ARGV("--maxmemory-clients", "5mb"));
+    struct server *server = server_start(SNUG, ARGV("--maxmemory-clients", "3mb"));
     struct client *observer = client_connect(server);
     struct client *small = client_connect(server);
     struct client *large = client_connect(server);
@@ -327,6 +327,19 @@ static void past_maxmemory_clients_the_largest_is_closed_unless_it_is_exempt(voi
     assert_reply(exempt, "EXEC", "[+OK, ...]");
 }
 
+static void a_held_client_that_is_closed_for_its_memory_loses_no_write(void **state)
+{
+    (void)state;
+    struct server *server = server_start(SNUG, NULL);
+    struct client *observer = connect_and_store_large(server);
+
+    connect_and_get_held(server, observer);
+    assert_reply(observer, "CONFIG SET maxmemory-clients 100", "+OK");
+    wait_until(info_integer(observer, "connected_clients") == 1);
+    assert_int_equal(info_integer(observer, "evicted_clients"), 1);
+    assert_reply(observer, "GET after", "\"1\"");
+}
+
 static void no_client_is_closed_for_one_request_or_reply(void **state)
 {
     (void)state;
@@ -338,6 +351,14 @@ static void no_client_is_closed_for_one_request_or_reply(void **state)
     client_send(client, "GET k");
     wait_until(info_integer(observer, "mem_clients_normal") > 10LL * MEGABYTE);
     assert_int_equal(client_read(client)->length, 30000000);
+
+    client_send(client, "BLPOP queue 0");
+    wait_until(info_integer(observer, "blocked_clients") == 1);
+    assert_reply(observer, "MULTI", "+OK");
+    assert_reply(observer, "RPUSH queue \"x\"*30000000", "+QUEUED");
+    assert_reply(observer, "EXEC", "[1]");
+    assert_true(info_integer(observer, "mem_clients_normal") > 10LL * MEGABYTE);
+    assert_next_reply(client, "[\"queue\", ?]");
     assert_int_equal(info_integer(observer, "evicted_clients"), 0);
 }
 
@@ -359,6 +380,7 @@ int main(void)
         TEST(a_client_that_leaves_gives_back_all_its_memory),
         TEST(clients_that_do_not_read_evict_nothing),
         TEST(past_maxmemory_clients_the_largest_is_closed_unless_it_is_exempt),
+        TEST(a_held_client_that_is_closed_for_its_memory_loses_no_write),
         TEST(no_client_is_closed_for_one_request_or_reply),
     };
     return RUN_TESTS(tests);

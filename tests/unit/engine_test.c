@@ -372,11 +372,15 @@ static void free_pages_are_purged_without_a_pass(void **state)
     struct owner *owner = *state;
 
     fill(owner, 128);
+    run_for(owner, SECOND);
 
     size_t resident = heap_usage(owner->heap).resident;
     size_t used = heap_used(owner->heap);
     thin(owner, 0, OBJECTS, 100);
-    run_for(owner, 2 * SECOND);
+    /* There are always new frees to look at, and that must not crowd out the purge. */
+    for (int64_t end = wall_time + 2 * SECOND; wall_time < end; turn(owner))
+        put(owner, 0, 128);
+    heap_await_tidy(owner->heap);
     assert_true(heap_usage(owner->heap).resident <= resident - used * 9 / 10);
     assert_int_equal(owner->engine.stats.passes, 0);
 }

@@ -277,6 +277,22 @@ static void a_sharp_cut_is_met_in_slices_and_keeps_what_fits(void **state)
     assert_in_range(server_data_memory(server), limit - 16384, limit + 16384);
 }
 
+static void large_writes_do_not_outrun_eviction(void **state)
+{
+    struct rig *rig = *state;
+    struct server *server = &rig->server;
+
+    rig_run(rig, "CONFIG SET maxmemory-policy allkeys-lru maxmemory-eviction-tenacity 0");
+    fill(rig, "k", 50000, "");
+    limit_to_present_size(rig);
+    for (int i = 0; i < 30; i++) {
+        rig_run(rig, "SETRANGE large%d 99999 x", i);
+        if (server->eviction.due != NEVER)
+            eviction_run(server);
+        assert_true(server_data_memory(server) < (size_t)server->config.maxmemory + 250000);
+    }
+}
+
 static void growth_of_the_table_evicts_no_more_than_a_segment(void **state)
 {
     struct rig *rig = *state;
@@ -308,6 +324,7 @@ int main(void)
         RIG_TEST(volatile_ttl_takes_the_nearest_deadlines),
         RIG_TEST(dead_keys_go_before_any_live_one),
         RIG_TEST(a_sharp_cut_is_met_in_slices_and_keeps_what_fits),
+        RIG_TEST(large_writes_do_not_outrun_eviction),
         RIG_TEST(growth_of_the_table_evicts_no_more_than_a_segment),
     };
 

@@ -25,7 +25,7 @@ static void assert_freed_lazily(struct rig *rig)
 
     assert_int_equal(server->reaper.pending_objects, 1);
     assert_true(server->heap->movable_bytes > (size_t)MEMBERS * 20);
-    assert_in_range(server_data_memory(server), 0, 1000);
+    assert_true(server->reaper.pending_tables || server_data_memory(server) < 1000);
     reaper_wait(&server->reaper);
     assert_int_equal(server->reaper.pending_objects, 0);
     assert_in_range(server->heap->movable_bytes, 0, 1000);
@@ -75,6 +75,43 @@ static void pending_bytes_count_as_freed_for_eviction(void **state)
     add_collection(rig, 0, "new");
     assert_int_equal(rig->server.reaper.pending_objects, 1);
     assert_int_equal(rig->server.stats.evicted.keys, 0);
+}
+
+static void no_key_is_evicted_for_a_database_that_is_being_freed(void **state)
+{
+    struct rig *rig = *state;
+
+    for (int i = 0; i < 100; i++)
+        rig_run(rig, "SET k%d v", i);
+    rig_run(rig, "SELECT 1");
+    add_collection(rig, 0, "k");
+    rig_run(rig, "FLUSHDB ASYNC");
+    rig_run(rig, "CONFIG SET maxmemory 10000 maxmemory-policy allkeys-lru");
+    rig_run(rig, "SET k v");
+    reaper_wait(&rig->server.reaper);
+    rig_run(rig, "SET k v");
+    assert_int_equal(rig->server.store.keys, 101);
+}
+
+static void steady_frees_neither_pile_up_nor_hold_a_pass_for_ever(void **state)
+{
+    struct rig *rig = *state;
+    struct defrag *engine = &rig->server.defrag;
+
+    add_collection(rig, 0, "k");
+    for (int i = 0; i < 300; i++) {
+        rig_run(rig, "COPY k copy");
+        rig_run(rig, "UNLINK copy");
+    }
+    assert_in_range(rig->server.heap->doomed_bytes, 1, 9 << 20);
+    rig_run(rig, "MEMORY DEFRAG");
+    rig_time += SECOND;
+    for (int i = 0; i < 10; i++) {
+        heap_await_tidy(engine->heap);
+        rig_time += 10 * MILLISECOND;
+        defrag_run(engine, false);
+    }
+    assert_true(engine->stats.slices > 0);
 }
 
 static void a_pass_waits_for_the_queue_to_empty(void **state)
@@ -135,6 +172,8 @@ int main(void)
         RIG_TEST(each_option_hands_its_deletions_to_the_thread),
         RIG_TEST(without_an_option_a_value_is_freed_at_once),
         RIG_TEST(pending_bytes_count_as_freed_for_eviction),
+        RIG_TEST(no_key_is_evicted_for_a_database_that_is_being_freed),
+        RIG_TEST(steady_frees_neither_pile_up_nor_hold_a_pass_for_ever),
         RIG_TEST(a_pass_waits_for_the_queue_to_empty),
         RIG_TEST(values_may_be_freed_in_the_middle_of_a_pass),
         RIG_TEST(values_may_be_freed_while_everything_moves),
