@@ -12,8 +12,10 @@
 
 /* The heap makes the arenas that matter, and what else there is needs only one. A slab costs 128
  * bytes of metadata for good, and the slabs of these classes are one page by default: longer ones
- * save 3% of their memory, and a pass has fewer to ask about, free and purge. */
-const char *malloc_conf = "narenas:1,slab_sizes:16-16:2|32-32:4|64-64:8|128-128:8|256-256:8";
+ * save 3% of their memory, and a pass has fewer to ask about, free and purge. Small
+ * caches are emptied in less time, which matters inside a slice. */
+const char *malloc_conf = "narenas:1,tcache_nslots_small_max:48,"
+                          "slab_sizes:16-16:2|32-32:4|64-64:8|128-128:8|256-256:8";
 
 static void print_help(void)
 {

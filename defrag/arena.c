@@ -35,6 +35,7 @@ struct bin_usage arena_bin_usage(const struct arena *arena, unsigned bin)
 {
     struct bin_usage usage = {0};
 
+    ctl_get(&usage.regions, "stats.arenas.%u.bins.%u.curregs", arena->index, bin);
     ctl_get(&usage.slabs, "stats.arenas.%u.bins.%u.curslabs", arena->index, bin);
     ctl_get(&usage.open_slabs, "stats.arenas.%u.bins.%u.nonfull_slabs", arena->index, bin);
     return usage;

@@ -23,6 +23,7 @@ struct arena {
 #define ARENA_UNCACHED MALLOCX_TCACHE_NONE
 
 struct bin_usage {
+    size_t regions; /* in use, or in a cache */
     size_t slabs;
     size_t open_slabs; /* those with a free region, but for the one that is being filled */
 };

@@ -37,7 +37,8 @@ struct heap *heap_create(void)
     }
     worker_init(&heap->worker, "snug-purge");
     heap->cache = heap->own_cache;
-    heap->can_defrag = plan_open(&heap->plan, &heap->classes, &heap->movable, heap->live);
+    heap->can_defrag =
+        plan_open(&heap->plan, &heap->classes, &heap->movable, heap->live, heap->own_cache);
     return heap;
 }
 

@@ -4,7 +4,7 @@
 
 enum {
     /* A round frees at least this much, and walks at most this many objects for each move. */
-    ROUND_BYTES = 32 << 20,
+    ROUND_BYTES = 64 << 20,
     WALKS_PER_MOVE = 8,
     ROUND_LIMIT = 16,
     COST_STEP = 1000, /* nanoseconds, roughly */
@@ -72,7 +72,7 @@ static void step(struct pass *pass)
             pass_cut_short(pass, STOP_FINISHED);
         break;
     case PASS_CHOOSING:
-        if (!plan_choose_step(&heap->plan, heap->drain))
+        if (!plan_choose_step(&heap->plan, heap->own_cache, heap->drain))
             begin_sweep(pass);
         break;
     case PASS_SWEEPING:

@@ -14,12 +14,30 @@ enum {
     REGIONS_PER_STEP = 32
 };
 
+/* An empty cache takes a fixed number of regions at a time. In a new arena, that is all there is.
+ */
+static void measure_batches(struct plan *plan, int cache)
+{
+    for (unsigned i = 0; i < plan->classes->count; i++) {
+        size_t size = plan->classes->list[i].size;
+        void *probe = arena_alloc(plan->arena, size, cache);
+
+        if (probe)
+            arena_free(probe, size, cache);
+    }
+    ctl_refresh_stats();
+    for (unsigned i = 0; i < plan->classes->count; i++)
+        plan->batches[i] = arena_bin_usage(plan->arena, i).regions;
+    arena_cache_flush(cache);
+}
+
 bool plan_open(struct plan *plan, const struct classes *classes, const struct arena *arena,
-               const size_t *live)
+               const size_t *live, int cache)
 {
     plan->classes = classes;
     plan->arena = arena;
     plan->live = live;
+    measure_batches(plan, cache);
     return census_open(&plan->census, classes);
 }
 
@@ -112,17 +130,34 @@ static enum fate judge_offer(struct plan *plan, const struct slab *slab, bool ma
     return plug ? FATE_PLUGGED : FATE_KEEPER;
 }
 
-/* Takes all the holes of the next slab that jemalloc offers. A cache would run on into the slabs
- * behind it. False if memory ran out. */
-static bool take_slab(struct plan *plan, unsigned index, bool may_plug)
+/* A cache takes holes three times as fast, but only whole batches may go through it: the rest of
+ * one would come from the slabs behind. */
+static void take_holes(struct plan *plan, const struct slab *slab, struct pile *pile, int cache)
+{
+    size_t batch = plan->batches[slab->class];
+    size_t count = slab->holes - 1;
+    size_t cached = batch ? count - count % batch : 0;
+
+    for (size_t i = 0; i < count; i++) {
+        void *hole = arena_alloc(plan->arena, pile->size, i < cached ? cache : ARENA_UNCACHED);
+
+        if ((uintptr_t)hole - slab->base < slab->bytes)
+            pile_push(pile, hole);
+        else if (hole) /* see census_query_latest() */
+            arena_free(hole, pile->size, ARENA_UNCACHED);
+    }
+}
+
+/* Takes all the holes of the next slab that jemalloc offers. False if memory ran out. */
+static bool take_slab(struct plan *plan, unsigned index, bool may_plug, int cache)
 {
     size_t size = plan->classes->list[index].size;
-    void *hole = arena_alloc(plan->arena, size, ARENA_UNCACHED);
+    void *first = arena_alloc(plan->arena, size, ARENA_UNCACHED);
 
-    if (!hole)
+    if (!first)
         return false;
 
-    struct slab slab = census_query_latest(&plan->census, index, hole);
+    struct slab slab = census_query_latest(&plan->census, index, first);
     slab.holes++;
 
     enum fate fate = judge_offer(plan, &slab, may_plug);
@@ -130,16 +165,8 @@ static bool take_slab(struct plan *plan, unsigned index, bool may_plug)
     if (!pile->count)
         *pile = pile_of(size);
     census_mark(&plan->census, &slab, fate);
-    pile_push(pile, hole);
-    for (size_t i = 1; i < slab.holes; i++) {
-        hole = arena_alloc(plan->arena, size, ARENA_UNCACHED);
-        if ((uintptr_t)hole - slab.base >= slab.bytes) { /* see census_query_latest() */
-            if (hole)
-                arena_free(hole, size, ARENA_UNCACHED);
-            break;
-        }
-        pile_push(pile, hole);
-    }
+    pile_push(pile, first);
+    take_holes(plan, &slab, pile, cache);
     return true;
 }
 
@@ -152,30 +179,30 @@ static bool give_back_some(struct pile *pile, int cache)
     return given > 0;
 }
 
-bool plan_choose_step(struct plan *plan, int cache)
+bool plan_choose_step(struct plan *plan, int cache, int drain)
 {
     unsigned index = plan->choosing;
     bool classes_left = index < plan->classes->count;
 
     /* Plugs have done their work once their class has its keepers. */
     if (plan->plugs.count && (!classes_left || plan->plugs.size < plan->classes->list[index].size))
-        return give_back_some(&plan->plugs, cache);
+        return give_back_some(&plan->plugs, drain);
     if (!classes_left)
         return false;
     if (!plan->by_class[index].steered || !keepers_wanted(plan, index) ||
-        !take_slab(plan, index, true))
+        !take_slab(plan, index, true, cache))
         plan->choosing++;
     return true;
 }
 
-bool plan_release_step(struct plan *plan, int cache)
+bool plan_release_step(struct plan *plan, int drain)
 {
     for (unsigned i = 0; i < plan->classes->count; i++)
         plan->by_class[i].steered = false;
     for (unsigned i = 0; i < plan->classes->count; i++)
-        if (give_back_some(&plan->by_class[i].holes, cache))
+        if (give_back_some(&plan->by_class[i].holes, drain))
             return true;
-    return give_back_some(&plan->plugs, cache);
+    return give_back_some(&plan->plugs, drain);
 }
 
 void *plan_alloc(struct plan *plan, unsigned class)
@@ -183,7 +210,7 @@ void *plan_alloc(struct plan *plan, unsigned class)
     struct pile *holes = &plan->by_class[class].holes;
 
     while (!holes->count)
-        if (!take_slab(plan, class, false))
+        if (!take_slab(plan, class, false, ARENA_UNCACHED))
             return NULL;
     return pile_pop(holes);
 }

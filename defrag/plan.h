@@ -25,25 +25,26 @@ struct class_plan {
 struct plan {
     const struct classes *classes;
     const struct arena *arena;
-    const size_t *live; /* objects in each class, kept up by the heap */
-    unsigned choosing;  /* the class whose keepers are being chosen */
-    struct pile plugs;  /* holes taken out of victims */
+    const size_t *live;                /* objects in each class, kept up by the heap */
+    unsigned choosing;                 /* the class whose keepers are being chosen */
+    struct pile plugs;                 /* holes taken out of victims */
+    size_t batches[CLASS_COUNT_LIMIT]; /* regions that an empty cache takes at a time */
     struct class_plan by_class[CLASS_COUNT_LIMIT];
     struct census census;
 };
 
-/* False if this jemalloc cannot be defragmented. `plan` must be zeroed. */
+/* False if this jemalloc cannot be defragmented. `plan` must be zeroed, and the arena new. */
 bool plan_open(struct plan *plan, const struct classes *classes, const struct arena *arena,
-               const size_t *live);
+               const size_t *live, int cache);
 
 /* Starts steering each class that can give back a slab, and returns the bytes of those slabs.
  * No cache may hold a region of the arena. */
 size_t plan_begin(struct plan *plan);
 
 /* Each does a few microseconds of work, and returns false once there is none left. Releasing stops
- * the steering. Regions go back through `cache`. */
-bool plan_choose_step(struct plan *plan, int cache);
-bool plan_release_step(struct plan *plan, int cache);
+ * the steering. Holes come through `cache`, and go back through `drain`. */
+bool plan_choose_step(struct plan *plan, int cache, int drain);
+bool plan_release_step(struct plan *plan, int drain);
 
 /* For a steered class. The allocation is always in a keeper, and NULL only if memory ran out. */
 void *plan_alloc(struct plan *plan, unsigned class);

@@ -215,7 +215,7 @@ static void a_large_heap_is_taken_in_rounds(void **state)
 {
     struct owner *owner = *state;
 
-    fill(owner, 1200);
+    fill(owner, 2500);
     thin(owner, 0, OBJECTS, 66);
     assert_packed_in_one_pass(owner);
     assert_true(owner->engine.pass.mover.rounds > 1);
