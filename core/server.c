@@ -78,7 +78,7 @@ void server_apply_config(struct server *server)
 {
     server->log =
         (struct log){(enum log_level)server->config.loglevel, server->config.logfile.data};
-    server->store.limits = server->config.packing;
+    store_set_limits(&server->store, server->config.packing);
     server->store.lazy_overwrites = server->config.lazyfree.server_del;
     eviction_configure(server);
     server->tick_due = server->now;

@@ -1,6 +1,9 @@
 #include "defrag/worker.h"
 
+#include <sched.h>
 #include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "defrag/clock.h"
 
@@ -10,11 +13,37 @@ static void await(sem_t *semaphore)
         continue;
 }
 
+/* Where the two threads share a core, a job would take it from the thread that posted it for some
+ * milliseconds. A batch thread does not preempt when it wakes, and from Linux 6.12 on a short time
+ * slice lets others preempt it. Its share of the CPU stays the same, so it cannot starve. */
+static void give_way(void)
+{
+    /* struct sched_attr, which glibc does not declare. */
+    struct {
+        uint32_t size;
+        uint32_t policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t runtime;
+        uint64_t deadline;
+        uint64_t period;
+    } attributes = {
+        .size = sizeof attributes,
+        .policy = SCHED_BATCH,
+        .nice = nice(0),
+        .runtime = 100 * MICROSECOND,
+    };
+
+    syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
 static void *serve(void *argument)
 {
     struct worker *worker = argument;
     int64_t billed = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 
+    give_way();
     for (await(&worker->posted); worker->job; await(&worker->posted)) {
         worker->job(worker->argument);
 

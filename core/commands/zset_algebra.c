@@ -145,11 +145,22 @@ struct set_visit {
     struct job *job;
 };
 
-static void visit_set_member(void *context, struct bytes member)
+static void visit_set_member(void *context, const struct pair *pair)
 {
     const struct set_visit *set = context;
+    char room[INTEGER_TEXT_SIZE];
 
-    set->visit(set->job, (struct zset_item){member, 1});
+    set->visit(set->job, (struct zset_item){atom_bytes(pair->name, room), 1});
+}
+
+static void visit_set(struct job *job, const struct entry *entry, zset_visitor *visit)
+{
+    uint64_t cursor = 0;
+
+    do
+        cursor = members_scan(entry, cursor, job->limit - job->counted, visit_set_member,
+                              &(struct set_visit){visit, job});
+    while (cursor && job->counted < job->limit);
 }
 
 /* Items of a tree, held back so that the cache misses of their searches overlap. */
@@ -193,7 +204,7 @@ static void visit_source(struct job *job, const struct source *source, zset_visi
 
     job->weight = source->weight;
     if (entry && value_type(entry) == TYPE_SET)
-        value_ops(entry)->each(entry, visit_set_member, &(struct set_visit){visit, job});
+        visit_set(job, entry, visit);
     else if (entry && entry->kind == KIND_ZSET_LARGE)
         visit_tree(job, source, visit);
     else
@@ -292,8 +303,11 @@ static void subtract(struct job *job)
 {
     size_t others = 0;
 
-    for (size_t i = 1; i < job->source_count; i++)
+    for (size_t i = 1; i < job->source_count; i++) {
+        if (job->sources[i].entry == job->sources->entry)
+            return;
         others += job->sources[i].count;
+    }
     if (job->sources->count * (job->source_count - 1) <= job->sources->count + 2 * others) {
         visit_source(job, job->sources, keep_unless_found);
         return;

@@ -200,6 +200,9 @@ bool set_difference(struct operands operands, pair_visitor *visit, void *context
 {
     struct map_filler filler = {.map = &(struct map){0}, .store = operands.store};
 
+    for (size_t i = 1; i < operands.count; i++)
+        if (operands.sets[i] == operands.sets[0])
+            return true;
     operands.count = 1 + sorted(after(operands, 0)).count;
     if (is_cheaper_to_sift(operands, 1)) {
         sift_out_later(operands, 0, visit, context);

@@ -37,4 +37,7 @@ struct store {
 /* The same seed gives the same order of keys and the same samples. */
 void store_init(struct store *store, struct heap *heap, struct bytes seed);
 
+/* An entry's allocation must not fail, so limits that would let one grow very large are lowered. */
+void store_set_limits(struct store *store, struct packing_limits limits);
+
 uint64_t store_hash(const struct store *store, struct bytes name);

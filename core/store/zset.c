@@ -5,11 +5,6 @@
 #include "core/store/zset_packed.h"
 #include "core/store/zset_tree.h"
 
-enum {
-    /* Whatever the limits say, since an entry's allocation must not fail. */
-    LONGEST_PACKED_MEMBER = 64 * 1024
-};
-
 static bool is_large(const struct entry *entry)
 {
     return entry && entry->kind == KIND_ZSET_LARGE;
@@ -95,8 +90,7 @@ static void *copy_to_tree(struct store *store, const struct entry *entry)
 bool zset_is_small(const struct store *store, size_t count, size_t longest)
 {
     return count <= (uint64_t)store->limits.zset_max_listpack_entries &&
-           longest <= (uint64_t)store->limits.zset_max_listpack_value &&
-           longest <= LONGEST_PACKED_MEMBER;
+           longest <= (uint64_t)store->limits.zset_max_listpack_value;
 }
 
 static void make_room(struct key *key, size_t count, size_t longest)

@@ -43,6 +43,8 @@ static const struct grammar_rule rules[] = {
     {"limit", "(9223372036854775807|-9223372036854775807)"},
     {"integer",
      "(<-9..9>|<-9..9>|<-300..300>|<-70000..70000>|<1..9><100000..999999>000000|<limit>)"},
+    /* Given a value near the lowest, Valkey saturates a signed field at the wrong end. */
+    {"setting", "(<-300..300>|<-70000..70000>|<1..9><100000..999999>000000|9223372036854775807)"},
     {"float", "(<-9..9>|<-9..9>.5|<-99..99>.25|<1..9>e2)"},
     {"value", "(<integer>|<float>|\"\"|v<0..99>|\"\\x00\\xff\\r\\n\"|\"ab\"*<1..150>|"
               "(\"c\"*<4000..4200>|\"d\"*<1..20000>|007|\"\\xff\"*<1..40>))"},
@@ -111,7 +113,7 @@ static const struct form string_forms[] = {
 
 static const struct form bit_forms[] = {
     {"BITCOUNT <bits> [<index> <index> [BYTE|BIT]]", 0},
-    {"BITFIELD <bits> {4 (GET <field>|SET <field> <integer>|INCRBY <field> <integer>|"
+    {"BITFIELD <bits> {4 (GET <field>|SET <field> <setting>|INCRBY <field> <integer>|"
      "OVERFLOW (WRAP|SAT|FAIL))}",
      0},
     {"BITFIELD_RO <bits> {3 GET <field>}", 0},

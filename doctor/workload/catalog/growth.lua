@@ -5,7 +5,6 @@ local opt = options { keys = 20000000 }
 local marks = { [0] = 0, scaled(opt.keys / 100), scaled(opt.keys / 10), scaled(opt.keys) }
 local shares = { "1%", "10%", "100%" }
 
-pin()
 defrag.off()
 config { ["slowlog-log-slower-than"] = 100, ["slowlog-max-len"] = 1000 }
 
