@@ -117,12 +117,21 @@ static void tick(struct server *server)
     expiry_tick(server);
 }
 
-static void run_defrag(struct server *server, bool alone)
+/* Changes whenever the main thread does more than sleep, tick and defragment. */
+static uint64_t other_work(const struct server *server)
+{
+    const struct stats *stats = &server->stats;
+
+    return server->changes + stats->connections + stats->reads + stats->writes + stats->commands;
+}
+
+static void run_defrag(struct server *server)
 {
     const struct defrag *engine = &server->defrag;
     uint64_t passes = engine->stats.passes;
 
-    defrag_run(&server->defrag, alone);
+    defrag_run(&server->defrag, server->work_before_defrag == other_work(server));
+    server->work_before_defrag = other_work(server);
     if (server->config.latency_monitor_threshold)
         latency_note(server, LATENCY_DEFRAG, clock_ns(CLOCK_MONOTONIC) - server->now);
     if (engine->stats.passes != passes)
@@ -132,7 +141,7 @@ static void run_defrag(struct server *server, bool alone)
                   engine->pass.planned_bytes);
 }
 
-int64_t server_run_timers(struct server *server, bool alone)
+int64_t server_run_timers(struct server *server)
 {
     server_note_peak(server);
     if (server->now >= server->tick_due) {
@@ -144,7 +153,7 @@ int64_t server_run_timers(struct server *server, bool alone)
     if (server->now >= server->eviction.due)
         eviction_run(server);
     else if (server->now >= server->defrag.due && server->now < server->expiry.due)
-        run_defrag(server, alone);
+        run_defrag(server);
     else
         expiry_run(server);
     limits_run_alarms(server);

@@ -23,6 +23,7 @@ struct server {
     struct keyspace *spaces; /* `config.databases` of them */
     struct walk walk;
     struct defrag defrag;
+    uint64_t work_before_defrag;
     uint64_t changes;
 
     struct expiry expiry;
@@ -68,8 +69,8 @@ void server_reset_stats(struct server *server);
 void server_read_clock(struct server *server);
 
 /* Does the timed work that is due by `now`, and returns when there will be more. No command may be
- * under way. `alone` is as for defrag_run(). */
-int64_t server_run_timers(struct server *server, bool alone);
+ * under way. */
+int64_t server_run_timers(struct server *server);
 
 /* Returns the most memory that has been in use. */
 size_t server_note_peak(struct server *server);

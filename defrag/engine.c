@@ -7,6 +7,7 @@
 #define BACKOFF_LIMIT (64 * SECOND)
 #define FREES_POLL (5 * MILLISECOND)
 #define FREES_PATIENCE (250 * MILLISECOND)
+#define BURST_PERIOD (10 * MILLISECOND)
 #define TIDY_POLL (100 * MICROSECOND)
 
 enum {
@@ -126,10 +127,20 @@ static void end_pass(struct defrag *engine, int64_t now)
         defrag_start(engine);
 }
 
+/* A core that has slept comes back with cold caches, which can double the cost of a slice. So a
+ * thread with nothing else to do oversleeps by this much, and then makes up for it in one run of
+ * slices. The owner still has a turn between any two. */
+static int64_t doze(const struct defrag *engine)
+{
+    return BURST_PERIOD * (100 - engine->pacer.percent) / 100;
+}
+
 static void charge(struct defrag *engine, int64_t began, int64_t cpu)
 {
     engine->stats.cpu_ns += cpu;
-    pacer_charge(&engine->pacer, began, cpu, CATCH_UP_SLICES * slice_ns(engine, 100));
+    pacer_charge(&engine->pacer, began, cpu,
+                 CATCH_UP_SLICES * slice_ns(engine, 100) +
+                     doze(engine) * engine->pacer.percent / 100);
 }
 
 static void run_slice(struct defrag *engine, int64_t began)
@@ -218,14 +229,22 @@ static void bill_tidying(struct defrag *engine)
         max(engine->purge_due, engine->tidy_began + 2 * cpu * 100 / engine->pacer.percent);
 }
 
-static int64_t next_due(const struct defrag *engine, int64_t now)
+static bool may_doze(const struct defrag *engine, int64_t now)
 {
+    return engine->pacer.due > now && engine->pass.stage < PASS_RELEASING &&
+           now - engine->last_busy > BURST_PERIOD / 2;
+}
+
+static int64_t next_due(const struct defrag *engine)
+{
+    int64_t now = engine->clock(CLOCK_MONOTONIC);
+
     if (engine->heap->tidying)
         return now + max(TIDY_POLL, (now - engine->tidy_began) / 3);
     if (awaits_frees(engine, now))
         return now + FREES_POLL;
     if (running(engine))
-        return engine->pacer.due;
+        return engine->pacer.due + (may_doze(engine, now) ? doze(engine) : 0);
     return min(max(engine->check_due, now), now + CHECK_PERIOD);
 }
 
@@ -234,6 +253,8 @@ void defrag_run(struct defrag *engine, bool alone)
     int64_t now = engine->clock(CLOCK_MONOTONIC);
     bool billable = running(engine);
 
+    if (!alone)
+        engine->last_busy = now;
     if (billable && !alone)
         engine->cpu_billed = engine->clock(CLOCK_THREAD_CPUTIME_ID);
     if (heap_tidied(engine->heap)) {
@@ -246,7 +267,7 @@ void defrag_run(struct defrag *engine, bool alone)
         engine->cpu_billed += cpu;
         charge(engine, now, cpu);
     }
-    engine->due = next_due(engine, now);
+    engine->due = next_due(engine);
 }
 
 /* ---- The owner's controls ---- */

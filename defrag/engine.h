@@ -47,6 +47,7 @@ struct defrag {
     bool again;  /* another pass was asked for while this one was ending */
     bool urgent; /* the pass gets `effort_max` whatever the waste */
     int64_t pass_began;
+    int64_t last_busy;       /* when the thread last had other work */
     int64_t cpu_billed;      /* this thread's CPU clock when it was last charged */
     int64_t tidy_cpu_billed; /* the same for the heap's worker */
     int64_t tidy_began;

@@ -125,7 +125,7 @@ static bool run_requests(struct connection *connection)
             return false;
         client->active = server->now;
         /* At a high budget the defragmenter needs more turns than the event loop has. */
-        server_run_timers(server, false);
+        server_run_timers(server);
         if (!run_batch(connection))
             break;
     }
@@ -179,15 +179,10 @@ static void serve(struct watch *watch, uint32_t events)
         close_connection(connection);
 }
 
-bool connections_serve_woken(struct network *network)
+void connections_serve_woken(struct network *network)
 {
-    bool served = false;
-
-    for (struct client *client; (client = clients_take_woken(&network->server->clients));) {
+    for (struct client *client; (client = clients_take_woken(&network->server->clients));)
         serve(&connection_of(client)->watch, 0);
-        served = true;
-    }
-    return served;
 }
 
 void connection_refuse(struct network *network, int fd, const char *error)

@@ -10,7 +10,7 @@ void connection_open(struct network *network, int fd);
 void connection_refuse(struct network *network, int fd, const char *error);
 
 /* Serves the clients of client_wake(). It may close any, so no turn of the loop may be under way.
- * False if there was none. */
-bool connections_serve_woken(struct network *network);
+ */
+void connections_serve_woken(struct network *network);
 
 void connections_close_all(struct network *network);

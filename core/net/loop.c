@@ -49,10 +49,9 @@ static void arm(struct loop *loop, int64_t until)
     loop->armed = until;
 }
 
-bool loop_turn(struct loop *loop, int64_t now, int64_t until)
+void loop_turn(struct loop *loop, int64_t now, int64_t until)
 {
     struct epoll_event events[EVENTS_PER_TURN];
-    bool served = false;
 
     if (until > now)
         arm(loop, until);
@@ -61,10 +60,7 @@ bool loop_turn(struct loop *loop, int64_t now, int64_t until)
     for (int i = 0; i < count; i++) {
         struct watch *watch = events[i].data.ptr;
 
-        if (watch) {
+        if (watch)
             watch->ready(watch, events[i].events);
-            served = true;
-        }
     }
-    return served;
 }

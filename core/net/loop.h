@@ -24,5 +24,5 @@ void loop_close(struct loop *loop);
 /* With no events the watch is removed. Closing its descriptor does that too. */
 bool loop_watch(struct loop *loop, struct watch *watch, uint32_t events);
 
-/* Waits until `until` at most, and calls the watches that are ready. False if none was. */
-bool loop_turn(struct loop *loop, int64_t now, int64_t until);
+/* Waits until `until` at most, and calls the watches that are ready. */
+void loop_turn(struct loop *loop, int64_t now, int64_t until);

@@ -117,14 +117,14 @@ bool network_serve(struct server *server, const int *fds, size_t count)
     }
     server->startup_memory = heap_used(server->heap);
     log_write(&server->log, LOG_NOTICE, "Ready to accept connections");
-    for (bool served = false; !server->stopping;) {
+    while (!server->stopping) {
         server_read_clock(server);
 
-        int64_t due = server_run_timers(server, !served);
+        int64_t due = server_run_timers(server);
         if (!TAILQ_EMPTY(&server->clients.woken))
             due = server->now;
-        served = loop_turn(&network.loop, server->now, due);
-        served |= connections_serve_woken(&network);
+        loop_turn(&network.loop, server->now, due);
+        connections_serve_woken(&network);
     }
     close_network(&network);
     return true;

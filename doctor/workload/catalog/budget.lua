@@ -80,8 +80,11 @@ end
 
 fragment()
 local requests = probe(5000)
-watch_pass(25)
+local probed = watch_pass(25)
 local latency = requests:stop()
+if server.is_snug then
+    judge("CPU at %d%%, lightly loaded", probed and probed("defrag_cpu_us") / 1e6, 25, 5)
+end
 record("latency at 25%, 99th percentile", latency.p99 * 1e6, "us", "lower")
 record("latency at 25%, worst", latency.max * 1e6, "us", "lower")
 
