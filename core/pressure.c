@@ -31,9 +31,8 @@ static void relieve(struct server *server, size_t limit)
     size_t dirty = heap_usage(server->heap).dirty;
     size_t reclaimable = heap_reclaimable(server->heap);
 
-    /* A pass ends with a purge, but where that is most of the gain it is cheaper alone. */
     if (dirty + reclaimable > limit / 100)
-        defrag_press(&server->defrag, reclaimable > dirty);
+        defrag_press(&server->defrag, reclaimable > limit / 200);
 }
 
 void pressure_run(struct server *server)

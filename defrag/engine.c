@@ -314,10 +314,10 @@ void defrag_press(struct defrag *engine, bool pass_wanted)
 {
     int64_t now = engine->clock(CLOCK_MONOTONIC);
 
+    if (!running(engine))
+        engine->due = engine->purge_due = now;
     if (pass_wanted && engine->options.enabled && now >= engine->rested)
         defrag_start(engine);
-    else if (!running(engine))
-        engine->due = engine->purge_due = now;
 }
 
 void defrag_purge(struct defrag *engine)

@@ -76,7 +76,7 @@ void defrag_run(struct defrag *engine, bool alone);
 bool defrag_start(struct defrag *engine);
 void defrag_stop(struct defrag *engine, enum pass_stop why);
 
-/* For an owner that is short of memory: has free pages purged at once, or starts a pass as
+/* For an owner that is short of memory: has free pages purged at once, and starts a pass as
  * defrag_start() does, unless the engine is off or resting after a fruitless one. */
 void defrag_press(struct defrag *engine, bool pass_wanted);
 
