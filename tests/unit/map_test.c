@@ -425,7 +425,7 @@ static void a_scan_meets_all_that_stay(void **state)
 
 static const char *address_of_value(struct fixture *f, size_t number)
 {
-    struct atom value;
+    struct atom value = {0};
 
     assert_true(map_get(&f->map, &f->store, name_of(f, number), &value));
     return value.text;
