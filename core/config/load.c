@@ -103,6 +103,12 @@ static bool load_line(struct config_load *load, char *line, size_t length)
         buffer_printf(&load->error, "not plain text: save the file as UTF-8");
         return false;
     }
+    /* Taken as one line, such a file could be all comment, password included. */
+    const char *carriage_return = strchr(line, '\r');
+    if (carriage_return && carriage_return[strspn(carriage_return, "\r\n")]) {
+        buffer_printf(&load->error, "lines end in CR alone: save the file with LF or CRLF");
+        return false;
+    }
     if (strncmp(line, byte_order_mark, strlen(byte_order_mark)) == 0)
         words.next += strlen(byte_order_mark);
     if (words.next[strspn(words.next, " \t")] == '#' ||

@@ -77,6 +77,7 @@ static void a_bad_line_is_named_with_its_cause(void **state)
         {"port 70000", "line 1: 'port': argument must be between 0 and 65535"},
         {"# x\r\nactivedefrag on\r\n", "line 2: 'activedefrag': argument must be 'yes' or 'no'"},
         {"hz 20 # fast", "line 1: 'hz': wrong number of arguments"},
+        {"# x\rrequirepass y\r", "line 1: lines end in CR alone"},
         {"hz", "line 1: 'hz': wrong number of arguments"},
         {"requirepass \"abc", "line 1: 'requirepass': unbalanced quotes"},
         {"maxmemory 1.5gb", "line 1: 'maxmemory': argument must be a memory value"},
