@@ -126,7 +126,9 @@ int main(int argc, char **argv)
         return EXIT_SUCCESS;
     }
 
-    struct server server = {.heap = heap_create()};
+    /* Static, since its threads may still be at work while the process exits. */
+    static struct server server;
+    server.heap = heap_create();
     if (!server.heap) {
         print_error(bytes_of("cannot create the heap: it needs jemalloc 5, with statistics"));
         return EXIT_FAILURE;
