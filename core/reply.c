@@ -102,14 +102,6 @@ void reply_text(struct reply *reply, const char *text)
     reply_bulk(reply, bytes_of(text));
 }
 
-void reply_verbatim(struct reply *reply, struct bytes text)
-{
-    size_t mark = reply_mark(reply);
-
-    buffer_append(&reply->buffer, text.data, text.len);
-    reply_verbatim_from(reply, mark);
-}
-
 void reply_null(struct reply *reply)
 {
     if (reply->resp3)

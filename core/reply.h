@@ -29,8 +29,6 @@ void reply_integer(struct reply *reply, int64_t value);
 void reply_count(struct reply *reply, size_t count);
 void reply_bulk(struct reply *reply, struct bytes value);
 void reply_text(struct reply *reply, const char *text);
-/* Text for people to read as it is. */
-void reply_verbatim(struct reply *reply, struct bytes text);
 void reply_null(struct reply *reply);
 void reply_null_array(struct reply *reply);
 
@@ -55,4 +53,5 @@ size_t reply_mark(const struct reply *reply);
 void reply_open_at(struct reply *reply, size_t mark, enum aggregate type, size_t count);
 /* The same for a bulk string, whose contents were added to the buffer directly. */
 void reply_bulk_from(struct reply *reply, size_t mark);
+/* And for text that people are to read as it is. */
 void reply_verbatim_from(struct reply *reply, size_t mark);
