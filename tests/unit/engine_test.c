@@ -134,10 +134,16 @@ static int destroy(void **state)
     return 0;
 }
 
-/* Sleeps until the engine is due, and runs it. The worker's jobs take no fake time. */
+/* Sleeps until the engine is due, and runs it. A job of the worker's takes no wall time, and the
+ * same CPU time on any machine. */
 static void turn(struct owner *owner)
 {
-    heap_await_tidy(owner->heap);
+    if (owner->heap->tidying) {
+        int64_t billed = owner->heap->tidy_cpu_ns;
+
+        heap_await_tidy(owner->heap);
+        owner->heap->tidy_cpu_ns = billed + MILLISECOND;
+    }
     if (wall_time < owner->engine.due)
         wall_time = owner->engine.due;
     defrag_run(&owner->engine, true);
@@ -324,7 +330,8 @@ static void slices_keep_to_their_limit_and_their_share(void **state)
     struct defrag_options options = usual;
 
     for (size_t i = 0; i < sizeof budgets / sizeof *budgets; i++) {
-        fill(owner, 128);
+        /* Large enough for the pass to span many bursts, since it may end early in one. */
+        fill(owner, 1024);
         thin(owner, 0, OBJECTS, 66);
         options.effort_min = options.effort_max = budgets[i][0];
         defrag_configure(&owner->engine, &options);
