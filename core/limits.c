@@ -91,7 +91,7 @@ void limits_review(struct server *server, struct client *client)
     if (!buffer_length(&client->reply.buffer))
         client->largest_reply = 0;
     peak_note(&server->stats.input_peak, limits_input_bytes(client));
-    if (limits_input_bytes(client) > (size_t)server->config.client_query_buffer_limit) {
+    if (!limits_input_fits(server, client)) {
         server->stats.query_limit_disconnections++;
         drop(server, client, LOG_WARNING, "over client-query-buffer-limit");
     } else if (client->input.failed || client->reply.buffer.failed) {

@@ -17,6 +17,11 @@ static inline size_t limits_input_bytes(const struct client *client)
     return buffer_length(&client->input) + client->transaction.bytes;
 }
 
+static inline bool limits_input_fits(const struct server *server, const struct client *client)
+{
+    return limits_input_bytes(client) <= (size_t)server->config.client_query_buffer_limit;
+}
+
 /* A client that does not read its replies is held back while they exceed both 1 MB and its own
  * pending input. Many clients write a whole pipeline before they read, so the input decides too.
  * The hold gives way before it would take a client over the query buffer limit. */
@@ -25,7 +30,7 @@ static inline bool limits_hold(const struct server *server, const struct client 
     size_t output = buffer_length(&client->reply.buffer);
 
     return output > HOLD_BYTES && output > buffer_length(&client->input) &&
-           limits_input_bytes(client) <= (size_t)server->config.client_query_buffer_limit;
+           limits_input_fits(server, client);
 }
 
 /* Drops the client if its output is over the hard limit. Follows whatever adds to the output. */

@@ -112,7 +112,8 @@ static bool run_batch(struct connection *connection)
 }
 
 /* False if time ran out first. A jammed socket would give no further turn, but there the hold on
- * the client ends this one. */
+ * the client ends this one. Nor is a client left over the query limit with requests that can run.
+ */
 static bool run_requests(struct connection *connection)
 {
     struct server *server = connection->network->server;
@@ -121,7 +122,8 @@ static bool run_requests(struct connection *connection)
     for (int64_t end = NEVER; buffer_length(&client->input);) {
         server_read_clock(server);
         end = earlier(end, server->now + TURN_TIME);
-        if (server->now >= end && (!connection->jammed || connection->deaf))
+        if (server->now >= end && (!connection->jammed || connection->deaf) &&
+            limits_input_fits(server, client))
             return false;
         client->active = server->now;
         /* At a high budget the defragmenter needs more turns than the event loop has. */
