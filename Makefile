@@ -15,10 +15,10 @@ CFLAGS ?= -O2 -g $(if $(SANITIZE),,-flto=auto)
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion $(if $(WERROR),-Werror)
 SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
 LANGUAGE = -std=gnu11 -I. -D_GNU_SOURCE -DSNUG_VERSION='"$(VERSION)"' \
-	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I luajit))
+	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I luajit liblzf))
 
-SERVER_LIBS := -ljemalloc -lm
-TOOL_LIBS := -lhiredis -lluajit-5.1 -ljansson -lm
+SERVER_LIBS := -ljemalloc -llzf -lisal -lm
+TOOL_LIBS := -lhiredis -lssl -lcrypto -lluajit-5.1 -ljansson -lncursesw -lbpf -lm
 TEST_LIBS := -lcmocka -lhiredis -ljansson
 
 sources = $(sort $(shell find $(1) -name '*.c'))
@@ -26,9 +26,12 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
 DEFRAG := $(call objects,$(call sources,defrag))
 CORE := $(call objects,$(filter-out core/main.c,$(call sources,core)))
-TOOL := $(call objects,$(call sources,doctor tui))
+# The part of the doctor that the server links. It needs only libc.
+DIAGNOSIS := $(call objects,$(wildcard doctor/*.c doctor/rules/*.c))
+TOOL := $(call objects,$(filter-out tui/main.c %.bpf.c,$(call sources,doctor tui)))
 SUPPORT := $(call objects,$(call sources,tests/support))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
+TOOL_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/tool/*.c))
 SERVER_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/server/*.c tests/interop/*.c))
 
 link = mkdir -p $(@D) && $(CC) $(CFLAGS) $(WARNINGS) $(SANITIZERS) $(LDFLAGS) -pthread -o $@ $^
@@ -39,14 +42,17 @@ link = mkdir -p $(@D) && $(CC) $(CFLAGS) $(WARNINGS) $(SANITIZERS) $(LDFLAGS) -p
 
 all: $(BUILD)/bin/snug-server $(BUILD)/bin/snug
 
-$(BUILD)/bin/snug-server: $(BUILD)/obj/core/main.o $(CORE) $(DEFRAG)
+$(BUILD)/bin/snug-server: $(BUILD)/obj/core/main.o $(CORE) $(DEFRAG) $(DIAGNOSIS)
 	$(link) $(SERVER_LIBS)
 
-$(BUILD)/bin/snug: $(TOOL)
+$(BUILD)/bin/snug: $(BUILD)/obj/tui/main.o $(TOOL)
 	$(link) $(TOOL_LIBS)
 
-$(UNIT_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(CORE) $(DEFRAG)
+$(UNIT_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(CORE) $(DEFRAG) $(DIAGNOSIS)
 	$(link) $(SERVER_LIBS) -lcmocka
+
+$(TOOL_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(TOOL)
+	$(link) $(TOOL_LIBS) -lcmocka
 
 $(SERVER_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT)
 	$(link) $(TEST_LIBS)
@@ -72,9 +78,9 @@ bench: all peers
 		$(BUILD)/bin/snug run $$workload $(BENCH_SERVERS:%=--server %) $(BENCH_FLAGS) || status=1; \
 	done; exit $$status
 
-test: all $(UNIT_TESTS) $(SERVER_TESTS)
+test: all $(UNIT_TESTS) $(TOOL_TESTS) $(SERVER_TESTS)
 	@.ci/peers redis-7.0 || true
-	@.ci/test $(UNIT_TESTS) $(SERVER_TESTS)
+	@.ci/test $(UNIT_TESTS) $(TOOL_TESTS) $(SERVER_TESTS)
 
 peers: packages
 	@.ci/peers
