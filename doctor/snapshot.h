@@ -1,0 +1,120 @@
+/* All that is known about one server at one moment.
+ *
+ * An unknown figure is NaN, not zero. So whatever is computed from one is unknown too, and any
+ * comparison with it is false: a rule that tests for trouble stays silent when it cannot know. An
+ * unknown word is empty. A snapshot holds no pointers, so assignment copies it, and all its text is
+ * escaped already. */
+#pragma once
+
+#include <math.h>
+#include <stdbool.h>
+
+#include "doctor/figure.h"
+#include "doctor/survey.h"
+
+enum {
+    WORD_SIZE = 160,
+    SNAPSHOT_BINS = 64,
+    SNAPSHOT_CLIENTS = 5,
+};
+
+/* A small size class of jemalloc's. */
+struct bin {
+    double size;    /* of a region */
+    double regions; /* in a slab */
+    double slabs;
+    double live; /* regions in use */
+};
+
+struct client_usage {
+    char id[24];
+    char address[64];
+    char name[64];
+    char command[32];
+    double input, output, total; /* bytes */
+};
+
+struct snapshot {
+    double figures[FIGURES];
+    char words[WORDS][WORD_SIZE];
+
+    struct bin bins[SNAPSHOT_BINS]; /* by size; only those with slabs */
+    size_t bin_count;
+    struct client_usage clients[SNAPSHOT_CLIENTS]; /* the largest first; no replicas */
+    size_t client_count;
+    struct survey survey;
+
+    unsigned sources;              /* those that were read, as FROM(INFO) | ... */
+    char gaps[SOURCES][WORD_SIZE]; /* why each of the others was not, if that is known */
+};
+
+enum flavour {
+    FLAVOUR_UNKNOWN,
+    FLAVOUR_REDIS,
+    FLAVOUR_VALKEY,
+    FLAVOUR_SNUG,
+};
+
+static inline bool known(double figure)
+{
+    return !isnan(figure);
+}
+
+static inline double known_or(double figure, double otherwise)
+{
+    return known(figure) ? figure : otherwise;
+}
+
+/* Makes everything unknown. */
+void snapshot_init(struct snapshot *snapshot);
+/* Makes one source's part unknown. `why` may be NULL. */
+void snapshot_forget(struct snapshot *snapshot, enum source source, const char *why);
+
+/* Keeps a value if the source has a figure or a word of that name, in any letter case, and then
+ * returns true. A figure that is not a sane number stays unknown. */
+bool snapshot_note(struct snapshot *snapshot, enum source source, const char *name,
+                   const char *value);
+/* Escapes the text, and cuts it to fit. */
+void snapshot_set_word(struct snapshot *snapshot, enum word word, const char *text);
+
+enum flavour snapshot_flavour(const struct snapshot *snapshot);
+/* "Valkey", and "9.1.0". The version may be empty. */
+const char *snapshot_product(const struct snapshot *snapshot);
+const char *snapshot_version(const struct snapshot *snapshot);
+/* Whether it has what Redis has had since this version. False if the version is unknown. */
+bool snapshot_is_at_least(const struct snapshot *snapshot, int major, int minor);
+
+/* Whether the server started anew between the two. */
+bool snapshot_restarted(const struct snapshot *before, const struct snapshot *now);
+/* The time between the two, and a figure's change in each second of it. Unknown if `before` is NULL
+ * or the server restarted. A counter's rate is also unknown if it was reset. */
+double snapshot_span(const struct snapshot *before, const struct snapshot *now);
+double snapshot_trend(const struct snapshot *before, const struct snapshot *now, enum figure gauge);
+double snapshot_rate(const struct snapshot *before, const struct snapshot *now,
+                     enum figure counter);
+
+/* Replaces the names of keys and clients, and all addresses and paths. */
+void snapshot_redact(struct snapshot *snapshot);
+
+static inline double bin_slab_bytes(const struct bin *bin)
+{
+    return bin->size * bin->regions;
+}
+
+/* The bytes of its holes. */
+static inline double bin_waste(const struct bin *bin)
+{
+    return (bin->slabs * bin->regions - bin->live) * bin->size;
+}
+
+/* The part of its waste that adds up to whole slabs, which packing would give back. */
+static inline double bin_reclaimable(const struct bin *bin)
+{
+    return (bin->slabs - ceil(bin->live / bin->regions)) * bin_slab_bytes(bin);
+}
+
+/* How much of a bin's live regions a pattern holds, from 0 to 1. */
+double snapshot_tenancy(const struct snapshot *snapshot, const struct pattern *pattern,
+                        const struct bin *bin);
+/* The pattern's share of the reclaimable bytes of all the bins that it lives in. */
+double snapshot_pattern_waste(const struct snapshot *snapshot, const struct pattern *pattern);

@@ -1,0 +1,58 @@
+#include "doctor/units.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+static const struct phrase unknown = {"?"};
+
+static struct phrase phrase_of(double number, int decimals, const char *unit)
+{
+    struct phrase phrase;
+
+    if (!(fabs(number) < 1e18))
+        return unknown;
+    snprintf(phrase.text, sizeof phrase.text, "%.*f%s", decimals, number + 0.0, unit);
+    return phrase;
+}
+
+struct phrase as_size(double bytes)
+{
+    static const char *const units[] = {" B", " KB", " MB", " GB", " TB", " PB"};
+    size_t unit = 0;
+
+    for (; fabs(bytes) >= 999.5 && unit + 1 < sizeof units / sizeof *units; unit++)
+        bytes /= 1024;
+    return phrase_of(bytes, unit ? (fabs(bytes) < 9.995) + (fabs(bytes) < 99.95) : 0, units[unit]);
+}
+
+struct phrase as_count(double count)
+{
+    struct phrase phrase = phrase_of(round(count), 0, "");
+    char *first = phrase.text + (phrase.text[0] == '-');
+
+    for (char *group = strchr(first, '\0'); group - first > 3;) {
+        group -= 3;
+        memmove(group + 1, group, strlen(group) + 1);
+        *group = ',';
+    }
+    return phrase;
+}
+
+struct phrase as_percent(double share)
+{
+    return phrase_of(100 * share, share != 0 && fabs(share) < 0.0995, "%");
+}
+
+struct phrase as_duration(double seconds)
+{
+    if (seconds < 1)
+        return phrase_of(seconds * 1000, seconds > 0 && seconds < 0.01, " ms");
+    if (seconds < 120)
+        return phrase_of(seconds, seconds < 10 && seconds != round(seconds), " s");
+    if (seconds < 2 * 3600)
+        return phrase_of(seconds / 60, 0, " min");
+    if (seconds < 48 * 3600)
+        return phrase_of(seconds / 3600, 1, " h");
+    return phrase_of(seconds / 86400, 0, " days");
+}
