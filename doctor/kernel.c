@@ -1,0 +1,136 @@
+#include "doctor/kernel.h"
+
+#define COUNT KERNEL_UNIT_COUNT
+#define BYTES KERNEL_UNIT_BYTES
+#define NS KERNEL_UNIT_NS
+#define DETAIL true
+
+#define CALL(id, name, key, detail)                                                                \
+    [KERNEL_##id##_CALLS] = {name " calls", key "_calls", COUNT, SOURCE_SYSCALLS, detail},         \
+    [KERNEL_##id##_BYTES] = {name " bytes", key "_bytes", BYTES, SOURCE_SYSCALLS, detail},         \
+    [KERNEL_##id##_NS] = {name " time", key "_ns", NS, SOURCE_SYSCALLS, detail}
+
+const struct kernel_row kernel_counter_rows[KERNEL_COUNTERS] = {
+    [KERNEL_FAULTS] = {"page faults", "page_faults", COUNT, SOURCE_FAULTS},
+    [KERNEL_FIRST_TOUCH_FAULTS] = {"first-touch faults", "first_touch_faults", COUNT,
+                                   SOURCE_FAULT_KINDS},
+    [KERNEL_COW_FAULTS] = {"copy-on-write faults", "cow_faults", COUNT, SOURCE_FAULT_KINDS},
+    [KERNEL_MAJOR_FAULTS] = {"major faults", "major_faults", COUNT, SOURCE_FAULTS},
+    [KERNEL_OTHER_FAULTS] = {"faults with no new page", "other_faults", COUNT, SOURCE_FAULT_KINDS,
+                             DETAIL},
+    [KERNEL_FORKS] = {"forks", "forks", COUNT, SOURCE_TRACER},
+    [KERNEL_COW_BYTES] = {"copied after forks", "cow_bytes", BYTES, SOURCE_FAULT_KINDS},
+    [KERNEL_CHILD_COW_BYTES] = {"copied by the child", "child_cow_bytes", BYTES, SOURCE_FAULT_KINDS,
+                                DETAIL},
+    CALL(MADVISE, "madvise", "madvise", false),
+    CALL(DONTNEED, "MADV_DONTNEED", "madvise_dontneed", DETAIL),
+    CALL(FREE, "MADV_FREE", "madvise_free", DETAIL),
+    CALL(HUGEPAGE, "MADV_HUGEPAGE", "madvise_hugepage", DETAIL),
+    CALL(NOHUGEPAGE, "MADV_NOHUGEPAGE", "madvise_nohugepage", DETAIL),
+    CALL(OTHER_ADVICE, "other advice", "madvise_other", DETAIL),
+    CALL(MUNMAP, "munmap", "munmap", false),
+    CALL(MMAP, "mmap", "mmap", false),
+    [KERNEL_OOM_KILLS] = {"OOM kills", "oom_kills", COUNT, SOURCE_OOM},
+    [KERNEL_CHILD_OOM_KILLS] = {"OOM kills of a child", "child_oom_kills", COUNT, SOURCE_OOM,
+                                DETAIL},
+    [KERNEL_ALLOCATIONS] = {"allocations", "allocations", COUNT, SOURCE_ALLOCS, DETAIL},
+    [KERNEL_FREES] = {"frees", "frees", COUNT, SOURCE_ALLOCS, DETAIL},
+    [KERNEL_OLDER_FREES] = {"frees of older objects", "older_frees", COUNT, SOURCE_ALLOCS, DETAIL},
+    [KERNEL_LOST_EVENTS] = {"lost events", "lost_events", COUNT, SOURCE_TRACER},
+};
+
+const struct kernel_row kernel_timer_rows[KERNEL_TIMERS] = {
+    [KERNEL_FORK_STALL] = {"fork", "fork_stall", NS, SOURCE_SYSCALLS},
+    [KERNEL_DIRECT_RECLAIM] = {"direct reclaim", "direct_reclaim", NS, SOURCE_DIRECT_RECLAIM},
+    [KERNEL_CGROUP_RECLAIM] = {"cgroup reclaim", "cgroup_reclaim", NS, SOURCE_CGROUP_RECLAIM},
+    [KERNEL_COMPACTION] = {"compaction", "compaction", NS, SOURCE_COMPACTION},
+    [KERNEL_DEFRAG] = {"defrag slice", "defrag", NS, SOURCE_DEFRAG},
+    [KERNEL_EXPIRY] = {"expiry cycle", "expiry", NS, SOURCE_EXPIRY},
+    [KERNEL_EVICTION] = {"eviction", "eviction", NS, SOURCE_EVICTION},
+};
+
+const struct kernel_row kernel_lifetime_rows[KERNEL_LIFETIMES] = {
+    {"<1 ms", "under_1ms", COUNT, SOURCE_ALLOCS, false},
+    {"<10 ms", "under_10ms", COUNT, SOURCE_ALLOCS, false},
+    {"<100 ms", "under_100ms", COUNT, SOURCE_ALLOCS, false},
+    {"<1 s", "under_1s", COUNT, SOURCE_ALLOCS, false},
+    {"longer", "longer", COUNT, SOURCE_ALLOCS, false},
+};
+
+const char *const kernel_source_names[KERNEL_SOURCES] = {
+    [SOURCE_TRACER] = "threads and forks",
+    [SOURCE_FAULTS] = "page faults",
+    [SOURCE_FAULT_KINDS] = "kinds of fault",
+    [SOURCE_SYSCALLS] = "system calls",
+    [SOURCE_DIRECT_RECLAIM] = "direct reclaim",
+    [SOURCE_CGROUP_RECLAIM] = "cgroup reclaim",
+    [SOURCE_COMPACTION] = "compaction",
+    [SOURCE_OOM] = "OOM kills",
+    [SOURCE_DEFRAG] = "defrag slices",
+    [SOURCE_EXPIRY] = "expiry cycles",
+    [SOURCE_EVICTION] = "eviction",
+    [SOURCE_ALLOCS] = "allocations",
+};
+
+static void subtract_each(uint64_t *later, const uint64_t *earlier, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        later[i] -= earlier[i];
+}
+
+static void subtract_histogram(struct kernel_histogram *later,
+                               const struct kernel_histogram *earlier)
+{
+    later->count -= earlier->count;
+    later->total_ns -= earlier->total_ns;
+    subtract_each(later->buckets, earlier->buckets, KERNEL_BUCKETS);
+
+    /* Unless the span set a record, its maximum is known only as well as its other quantiles. */
+    if (later->max_ns == earlier->max_ns)
+        later->max_ns = kernel_quantile(later, 1);
+}
+
+void kernel_subtract(struct kernel_figures *later, const struct kernel_figures *earlier)
+{
+    struct kernel_counts *counts = &later->counts;
+    const struct kernel_counts *before = &earlier->counts;
+
+    later->began_ns += earlier->span_ns;
+    later->span_ns -= earlier->span_ns;
+    later->earlier_forks += before->counters[KERNEL_FORKS];
+    subtract_each(counts->counters, before->counters, KERNEL_COUNTERS);
+    for (size_t i = 0; i < KERNEL_TIMERS; i++)
+        subtract_histogram(&counts->timers[i], &before->timers[i]);
+    for (size_t i = 0; i < KERNEL_BUCKETS; i++) {
+        counts->classes[i].allocations -= before->classes[i].allocations;
+        counts->classes[i].frees -= before->classes[i].frees;
+        subtract_each(counts->classes[i].lifetimes, before->classes[i].lifetimes, KERNEL_LIFETIMES);
+    }
+}
+
+static uint64_t least(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+uint64_t kernel_quantile(const struct kernel_histogram *histogram, double fraction)
+{
+    uint64_t ceiling = least(histogram->max_ns, histogram->total_ns);
+    uint64_t seen = 0;
+
+    for (size_t i = 0; i < KERNEL_BUCKETS - 1; i++) {
+        seen += histogram->buckets[i];
+        if (seen && (double)seen >= fraction * (double)histogram->count)
+            return least(kernel_bucket_limit(i), ceiling);
+    }
+    return ceiling;
+}
+
+const struct kernel_fork *kernel_fork(const struct kernel_figures *figures, size_t age)
+{
+    uint64_t forks = figures->counts.counters[KERNEL_FORKS];
+
+    if (age >= least(forks, KERNEL_FORKS_KEPT))
+        return NULL;
+    return &figures->counts.forks[(figures->earlier_forks + forks - 1 - age) % KERNEL_FORKS_KEPT];
+}
