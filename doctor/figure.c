@@ -1,9 +1,23 @@
 #include "doctor/figure.h"
 
+#include <math.h>
+#include <stdlib.h>
+#include <strings.h>
+
 #define AS_ROW(id, source, name) {SOURCE_##source, name},
 
 const struct field_row figure_rows[FIGURES] = {FIGURE_ROWS(AS_ROW)};
 const struct field_row word_rows[WORDS] = {WORD_ROWS(AS_ROW)};
+
+double figure_parse(const char *text)
+{
+    char *end;
+    double number = strtod(text, &end);
+
+    if (strcasecmp(text, "yes") == 0 || strcasecmp(text, "no") == 0)
+        return strcasecmp(text, "yes") == 0;
+    return end != text && !*end && fabs(number) < LARGEST_FIGURE ? number : NAN;
+}
 
 const char *source_name(enum source source)
 {

@@ -103,10 +103,9 @@ enum source {
                                                                                                    \
     X(MAIN_TABLES,         STATS,   "overhead.hashtable.main") /* over all databases */            \
     X(EXPIRY_TABLES,       STATS,   "overhead.hashtable.expires")                                  \
-    X(BUCKETS,             STATS,   "overhead.db.hashtable.lut")                                   \
                                                                                                    \
     X(QUANTUM,             BINS,    "quantum")                                                     \
-    X(DIRTY,               BINS,    "dirty_bytes")                                                 \
+    X(JEMALLOC_METADATA,   BINS,    "metadata")                                                    \
     X(THREAD_CACHES,       BINS,    "tcache_bytes")                                                \
                                                                                                    \
     X(DEFRAG_ON,           CONFIG,  "activedefrag") /* yes is 1, and no is 0 */                    \
@@ -184,6 +183,12 @@ struct field_row {
 
 extern const struct field_row figure_rows[FIGURES];
 extern const struct field_row word_rows[WORDS];
+
+/* No honest figure is this large, but one that has wrapped below zero is. */
+#define LARGEST_FIGURE 9e18
+
+/* A number, "yes" or "no". Anything else is NaN. */
+double figure_parse(const char *text);
 
 /* As a user would ask for it: "MEMORY STATS". */
 const char *source_name(enum source source);

@@ -61,5 +61,8 @@ struct ledger {
 void ledger_of_process(struct ledger *ledger, const struct snapshot *snapshot);
 void ledger_of_cgroup(struct ledger *ledger, const struct snapshot *snapshot);
 
+/* Whether the server runs on jemalloc and gives its figures. If not, much is unexplained. */
+bool ledger_sees_allocator(const struct snapshot *snapshot);
+
 /* What packing the slabs would give back. */
 double ledger_reclaimable(const struct ledger *ledger, const struct snapshot *snapshot);

@@ -7,9 +7,6 @@
 
 #include "doctor/escape.h"
 
-/* No honest figure is this large, but one that has wrapped below zero is. */
-#define LARGEST_FIGURE 9e18
-
 void snapshot_init(struct snapshot *snapshot)
 {
     memset(snapshot, 0, sizeof *snapshot);
@@ -19,6 +16,8 @@ void snapshot_init(struct snapshot *snapshot)
 
 void snapshot_forget(struct snapshot *snapshot, enum source source, const char *why)
 {
+    double given = snapshot_limit_is(snapshot, LIMIT_GIVEN) ? snapshot->figures[F_LIMIT] : NAN;
+
     for (size_t i = 0; i < FIGURES; i++)
         if (figure_rows[i].source == source)
             snapshot->figures[i] = NAN;
@@ -33,16 +32,47 @@ void snapshot_forget(struct snapshot *snapshot, enum source source, const char *
         snapshot->survey = (struct survey){0};
     snapshot->sources &= ~(1U << source);
     escape_line(snapshot->gaps[source], WORD_SIZE, why ? why : "");
+    if (known(given))
+        snapshot_set_limit(snapshot, given, LIMIT_GIVEN);
 }
 
-static double figure_in(const char *text)
+void snapshot_mark_read(struct snapshot *snapshot, enum source source)
 {
-    char *end;
-    double number = strtod(text, &end);
+    snapshot->sources |= 1U << source;
+    snapshot->gaps[source][0] = '\0';
+}
 
-    if (strcasecmp(text, "yes") == 0 || strcasecmp(text, "no") == 0)
-        return strcasecmp(text, "yes") == 0;
-    return end != text && !*end && fabs(number) < LARGEST_FIGURE ? number : NAN;
+bool snapshot_was_refused(const struct snapshot *snapshot, enum source source)
+{
+    return strncmp(snapshot->gaps[source], GAP_REFUSED, strlen(GAP_REFUSED)) == 0;
+}
+
+void snapshot_set_limit(struct snapshot *snapshot, double bytes, const char *origin)
+{
+    snapshot->figures[F_LIMIT] = bytes;
+    snapshot_set_word(snapshot, W_LIMIT_ORIGIN, origin);
+}
+
+bool snapshot_limit_is(const struct snapshot *snapshot, const char *origin)
+{
+    return strcmp(snapshot->words[W_LIMIT_ORIGIN], origin) == 0;
+}
+
+void snapshot_add_client(struct snapshot *snapshot, const struct client_usage *client)
+{
+    double *figures = snapshot->figures;
+    size_t place = snapshot->client_count;
+
+    figures[F_CLIENT_INPUT] = known_or(figures[F_CLIENT_INPUT], 0) + client->input;
+    figures[F_CLIENT_OUTPUT] = known_or(figures[F_CLIENT_OUTPUT], 0) + client->output;
+    figures[F_CLIENT_TOTAL] = known_or(figures[F_CLIENT_TOTAL], 0) + client->total;
+    if (place < SNAPSHOT_CLIENTS)
+        snapshot->client_count++;
+    for (; place && snapshot->clients[place - 1].total < client->total; place--)
+        if (place < SNAPSHOT_CLIENTS)
+            snapshot->clients[place] = snapshot->clients[place - 1];
+    if (place < SNAPSHOT_CLIENTS)
+        snapshot->clients[place] = *client;
 }
 
 static bool is_row(const struct field_row *row, enum source source, const char *name)
@@ -55,7 +85,7 @@ bool snapshot_note(struct snapshot *snapshot, enum source source, const char *na
 {
     for (size_t i = 0; i < FIGURES; i++)
         if (is_row(&figure_rows[i], source, name)) {
-            snapshot->figures[i] = figure_in(value);
+            snapshot->figures[i] = figure_parse(value);
             return true;
         }
     for (enum word i = 0; i < WORDS; i++)

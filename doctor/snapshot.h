@@ -70,6 +70,21 @@ void snapshot_init(struct snapshot *snapshot);
 /* Makes one source's part unknown. `why` may be NULL. */
 void snapshot_forget(struct snapshot *snapshot, enum source source, const char *why);
 
+void snapshot_mark_read(struct snapshot *snapshot, enum source source);
+/* Whether the server was asked for the source, and said no. */
+bool snapshot_was_refused(const struct snapshot *snapshot, enum source source);
+#define GAP_REFUSED "refused: " /* starts such a gap */
+
+/* The memory beyond which the server is killed. Forgetting /proc keeps one that was given. */
+#define LIMIT_GIVEN "given"
+#define LIMIT_CGROUP "cgroup"
+#define LIMIT_HOST "host"
+void snapshot_set_limit(struct snapshot *snapshot, double bytes, const char *origin);
+bool snapshot_limit_is(const struct snapshot *snapshot, const char *origin);
+
+/* Adds to the clients' totals, and keeps the client if it is among the largest. */
+void snapshot_add_client(struct snapshot *snapshot, const struct client_usage *client);
+
 /* Keeps a value if the source has a figure or a word of that name, in any letter case, and then
  * returns true. A figure that is not a sane number stays unknown. */
 bool snapshot_note(struct snapshot *snapshot, enum source source, const char *name,

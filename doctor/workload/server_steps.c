@@ -2,7 +2,7 @@
 #include <lua.h>
 
 #include "doctor/clock.h"
-#include "doctor/collect/info.h"
+#include "doctor/info.h"
 #include "doctor/collect/process.h"
 #include "doctor/workload/affinity.h"
 #include "doctor/workload/steps.h"

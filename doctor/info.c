@@ -1,4 +1,4 @@
-#include "doctor/collect/info.h"
+#include "doctor/info.h"
 
 #include <stdlib.h>
 #include <string.h>
