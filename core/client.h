@@ -28,6 +28,7 @@ enum client_mode {
     CLIENT_HAS_DEFERRED = 1 << 6, /* pushes */
     CLIENT_NO_TOUCH = 1 << 7,
     CLIENT_NO_EVICT = 1 << 8,
+    CLIENT_APPLIES = 1 << 9, /* a log or a primary's stream; see apply.h */
 
     CLIENT_SILENT = CLIENT_MUTED | CLIENT_SKIPS_THIS | CLIENT_SKIPS_NEXT,
 };

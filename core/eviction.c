@@ -38,6 +38,7 @@ static bool evict_one(struct server *server)
     key_note_size(&key);
     key_own_name(&key, &name, scratch, sizeof scratch);
     server->stats.evicted.keys++;
+    propagate_removal(server, &key, server->config.lazyfree.eviction);
     changes_remove(server, &key, server->config.lazyfree.eviction, EVENT_EVICTED, "evicted");
     buffer_free(&name);
     return true;

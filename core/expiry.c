@@ -2,6 +2,7 @@
 
 #include "core/changes.h"
 #include "core/server.h"
+#include "core/store/atom.h"
 
 #define SLICE (250 * MICROSECOND)
 
@@ -11,18 +12,28 @@ enum {
 
 bool expiry_has_passed(const struct server *server, int64_t deadline)
 {
-    return deadline != NO_DEADLINE && deadline < server->now_ms;
+    return deadline != NO_DEADLINE && deadline < server->now_ms && !server->expiry.applying;
+}
+
+static void gather_field(void *server, const struct pair *pair)
+{
+    char room[INTEGER_TEXT_SIZE];
+
+    propagate_gather(server, atom_bytes(pair->name, room));
 }
 
 static size_t expire_fields(struct server *server, struct key *key, size_t limit)
 {
     key_note_size(key);
 
-    size_t count = value_ops(key->entry)->expire_fields(key, server->now_ms, limit);
+    struct field_expiry expiry = {server->now_ms, limit,
+                                  server->propagation.open ? gather_field : NULL, server};
+    size_t count = value_ops(key->entry)->expire_fields(key, &expiry);
 
     if (!count)
         return 0;
     server->stats.expired.fields += count;
+    propagate(server, key->space, WORDS(WORD("HDEL"), key->name));
     changes_announce(server, key, EVENT_HASH, "hexpired");
     if (!value_ops(key->entry)->length(key->entry)) {
         key_delete(key, false);
@@ -41,6 +52,7 @@ static void expire_key(struct server *server, struct key *key)
 {
     key_note_size(key);
     server->stats.expired.keys++;
+    propagate_removal(server, key, server->config.lazyfree.expire);
     changes_remove(server, key, server->config.lazyfree.expire, EVENT_EXPIRED, "expired");
 }
 
@@ -50,10 +62,13 @@ struct key expiry_find(struct server *server, struct keyspace *space, struct byt
 
     if (!key.entry || !(*key.slot & SLOT_TIMED))
         return key;
+
+    uint64_t changes = server->changes;
     if (expiry_has_passed(server, entry_deadline(key.entry)))
         expire_key(server, &key);
     else if (has_expired_fields(server, &key))
         expire_fields(server, &key, SIZE_MAX);
+    server->propagation.incidental += server->changes - changes;
     return key;
 }
 

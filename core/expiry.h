@@ -13,6 +13,7 @@ struct expiry {
     int64_t budget; /* left to the cycle under way, in nanoseconds */
     bool behind;    /* the last cycle ran out of time */
     bool off;       /* for tests */
+    bool applying;  /* a command of a log or a primary is running, so nothing has expired */
     int64_t fast_due;
     size_t next_space;
 };

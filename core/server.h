@@ -9,6 +9,7 @@
 #include "core/commands/slowlog.h"
 #include "core/config/config.h"
 #include "core/pressure.h"
+#include "core/propagate.h"
 #include "core/stats.h"
 #include "core/store/reaper.h"
 #include "core/store/walk.h"
@@ -25,6 +26,7 @@ struct server {
     struct defrag defrag;
     uint64_t work_before_defrag;
     uint64_t changes;
+    struct propagation propagation;
 
     struct expiry expiry;
     struct eviction eviction;

@@ -35,7 +35,7 @@ bool blocking_wait(struct call *call, size_t first, size_t count, enum value_typ
     struct client *client = call->client;
     struct wait *wait = &client->wait;
 
-    if (client->modes & CLIENT_IN_MULTI)
+    if (client->modes & (CLIENT_IN_MULTI | CLIENT_APPLIES))
         return false;
     /* It keeps its deadline, and its place in each line. */
     if (wait->command) {

@@ -16,6 +16,7 @@ struct call {
     struct verb *verb;
     size_t argc;
     const struct bytes *argv; /* valid until the command returns */
+    bool stated;              /* its effects, so it is not propagated as it came */
 };
 
 /* ---- Keys. One that has expired is deleted, and found absent. ---- */
@@ -47,6 +48,20 @@ static inline void call_changed(struct call *call, struct key *key, enum event_c
 
 /* Deletes a key that is present, and announces it. */
 void call_delete(struct call *call, struct key *key);
+
+/* Propagates an effect on the client's database in place of the command. See propagate.h. */
+static inline void call_state(struct call *call, size_t argc, const struct bytes *argv)
+{
+    call->stated = true;
+    if (call->server->propagation.open)
+        propagate(call->server, call->space, argc, argv);
+}
+
+/* Whether it is worth working out what to state. */
+static inline bool call_is_propagated(const struct call *call)
+{
+    return call->server->propagation.open;
+}
 
 /* ---- Arguments ---- */
 

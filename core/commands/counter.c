@@ -79,6 +79,7 @@ static void incrbyfloat(struct call *call)
         return;
     }
     call_changed(call, &key, EVENT_STRING, "incrbyfloat");
+    call_state(call, WORDS(WORD("SET"), key.name, sum, WORD("KEEPTTL")));
     reply_bulk(call->reply, sum);
 }
 

@@ -18,6 +18,8 @@ static void flush(struct call *call, struct keyspace *first, int64_t count)
                                   : call->server->config.lazyfree.user_flush;
     for (int64_t i = 0; i < count; i++)
         changes_flush(call->server, &first[i], lazily);
+    /* Even if there was nothing here: a writable replica may have keys of its own. */
+    call_state(call, call->argc, call->argv);
     reply_ok(call->reply);
 }
 

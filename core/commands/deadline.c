@@ -1,5 +1,7 @@
 #include "core/commands/deadline.h"
 
+#include "core/base/number.h"
+
 bool deadline_option(struct bytes word, struct time_form *form)
 {
     bool in_seconds = bytes_is(word, "ex") || bytes_is(word, "exat");
@@ -31,13 +33,18 @@ bool deadline_parse(struct call *call, struct bytes argument, struct time_form f
 
 void deadline_apply(struct call *call, struct key *key, int64_t deadline)
 {
-    if (deadline <= call->server->now_ms) {
+    char digits[INTEGER_TEXT_SIZE];
+
+    if (deadline_has_come(call, deadline)) {
+        call_state(call, WORDS(WORD("DEL"), key->name));
         changes_remove(call->server, key, call->server->config.lazyfree.expire, EVENT_GENERIC,
                        "del");
         return;
     }
     key_set_deadline(key, deadline);
     call_changed(call, key, EVENT_GENERIC, "expire");
+    if (call_is_propagated(call))
+        call_state(call, WORDS(WORD("PEXPIREAT"), key->name, number_format(deadline, digits)));
 }
 
 bool deadline_remove(struct call *call, struct key *key)
@@ -46,6 +53,7 @@ bool deadline_remove(struct call *call, struct key *key)
         return false;
     key_set_deadline(key, NO_DEADLINE);
     call_changed(call, key, EVENT_GENERIC, "persist");
+    call_state(call, WORDS(WORD("PERSIST"), key->name));
     return true;
 }
 

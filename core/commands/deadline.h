@@ -35,7 +35,14 @@ bool deadline_conditions_hold(unsigned conditions, int64_t present, int64_t want
 /* Replies that a time is out of range, and returns false. */
 bool deadline_fail(struct call *call);
 
-/* Gives a key that is present a deadline, or deletes it if that has come, and announces it. */
+/* Whether giving this deadline deletes at once. A log or a primary sends its own deletes. */
+static inline bool deadline_has_come(const struct call *call, int64_t deadline)
+{
+    return deadline <= (call->server->expiry.applying ? 0 : call->server->now_ms);
+}
+
+/* Gives a key that is present a deadline, or deletes it if that has come. Both announce and state
+ * what they did. */
 void deadline_apply(struct call *call, struct key *key, int64_t deadline);
 /* False if it had none. */
 bool deadline_remove(struct call *call, struct key *key);

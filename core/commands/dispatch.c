@@ -173,6 +173,28 @@ static void note_slow(const struct call *call, int64_t duration_ns)
     stopwatch_read(&call->server->stopwatch);
 }
 
+static uint64_t deliberate_changes(const struct server *server)
+{
+    return server->changes - server->propagation.incidental;
+}
+
+static void run_propagated(struct call *call)
+{
+    struct server *server = call->server;
+    uint64_t changes = deliberate_changes(server);
+
+    propagate_enter(server);
+    call->verb->row->run(call);
+    if (call->verb->row->flags & COMMAND_WRITE && deliberate_changes(server) != changes) {
+        /* Memory ran out part of the way through. */
+        if (strcmp(call->reply->error_code, "OOM") == 0)
+            propagate_loss(server);
+        else if (!call->stated)
+            propagate(server, call->space, call->argc, call->argv);
+    }
+    propagate_leave(server);
+}
+
 /* The end of one command is the start of the next, so whatever else takes time between them must
  * be followed by a reading of the stopwatch. */
 static void run_timed(struct call *call)
@@ -180,7 +202,10 @@ static void run_timed(struct call *call)
     struct server *server = call->server;
     int64_t start = server->stopwatch.reading;
 
-    call->verb->row->run(call);
+    if (server->propagation.open)
+        run_propagated(call);
+    else
+        call->verb->row->run(call);
 
     int64_t duration_ns = stopwatch_since(&server->stopwatch, start);
     call->verb->stats.ns += duration_ns;

@@ -47,6 +47,20 @@ static bool parse_amount(struct call *call, long double *amount)
     return isfinite(*amount) || call_fail(call, "ERR value is NaN or Infinity");
 }
 
+static void state_field(struct call *call, const struct key *key, struct bytes value)
+{
+    struct bytes field = call->argv[2];
+    char digits[INTEGER_TEXT_SIZE];
+    int64_t deadline;
+
+    if (hash_get_deadline(key, atom_of(field), &deadline) && deadline)
+        call_state(call,
+                   WORDS(WORD("HSETEX"), key->name, WORD("PXAT"), number_format(deadline, digits),
+                         WORD("FIELDS"), WORD("1"), field, value));
+    else
+        call_state(call, WORDS(WORD("HSET"), key->name, field, value));
+}
+
 static void hincrbyfloat(struct call *call)
 {
     char room[LONG_DOUBLE_TEXT_SIZE];
@@ -67,8 +81,11 @@ static void hincrbyfloat(struct call *call)
     }
 
     struct bytes sum = number_format_long_double(number + amount, room);
-    if (write_field(call, &key, sum, "hincrbyfloat"))
-        reply_bulk(call->reply, sum);
+    if (!write_field(call, &key, sum, "hincrbyfloat"))
+        return;
+    if (call_is_propagated(call))
+        state_field(call, &key, sum);
+    reply_bulk(call->reply, sum);
 }
 
 enum {

@@ -21,7 +21,7 @@ static struct bytes field_at(const struct key *key, const struct hash_request *r
 
 static bool deletes(const struct call *call, const struct hash_request *request)
 {
-    return request->change == DEADLINE_GIVEN && request->deadline <= call->server->now_ms;
+    return request->change == DEADLINE_GIVEN && deadline_has_come(call, request->deadline);
 }
 
 /* Gives a field the request's deadline, or takes its own away. */
@@ -55,6 +55,23 @@ static void announce(struct call *call, struct key *key, const struct hash_reque
                      request->change == DEADLINE_GIVEN ? "hexpire" : "hpersist");
 }
 
+/* The fields that changed have been gathered. */
+static void state_changes(struct call *call, const struct key *key,
+                          const struct hash_request *request)
+{
+    char digits[2][INTEGER_TEXT_SIZE];
+    struct bytes count =
+        number_format((int64_t)call->server->propagation.gathered_count, digits[0]);
+
+    if (deletes(call, request))
+        call_state(call, WORDS(WORD("HDEL"), key->name));
+    else if (request->change == DEADLINE_REMOVED)
+        call_state(call, WORDS(WORD("HPERSIST"), key->name, WORD("FIELDS"), count));
+    else
+        call_state(call, WORDS(WORD("HPEXPIREAT"), key->name,
+                               number_format(request->deadline, digits[1]), WORD("FIELDS"), count));
+}
+
 /* Replies with each field's outcome or, if `shows_values`, with the value that it had. */
 static void change_fields(struct call *call, struct key *key, const struct hash_request *request,
                           bool shows_values)
@@ -71,11 +88,15 @@ static void change_fields(struct call *call, struct key *key, const struct hash_
 
         enum outcome outcome = change_field(call, key, request, atom_of(field));
         changed |= outcome >= FIELD_CHANGED;
+        if (outcome >= FIELD_CHANGED)
+            propagate_gather(call->server, field);
         if (!shows_values)
             reply_integer(call->reply, outcome);
     }
-    if (changed)
+    if (changed) {
         announce(call, key, request);
+        state_changes(call, key, request);
+    }
 }
 
 static void set_deadlines(struct call *call, struct time_form form)
@@ -150,6 +171,34 @@ static size_t set_fields(struct call *call, struct key *key, const struct hash_r
     return i;
 }
 
+static bool any_has_deadline(const struct key *key, const struct hash_request *request)
+{
+    int64_t deadline = NO_FIELD_DEADLINE;
+
+    for (size_t i = 0; i < request->count && !deadline; i++)
+        hash_get_deadline(key, atom_of(request->fields[2 * i]), &deadline);
+    return deadline;
+}
+
+static void state_fields(struct call *call, const struct key *key,
+                         const struct hash_request *request)
+{
+    char digits[2][INTEGER_TEXT_SIZE];
+    struct bytes count = number_format((int64_t)request->count, digits[0]);
+
+    for (size_t i = 0; i < 2 * request->count; i += deletes(call, request) ? 2 : 1)
+        propagate_gather(call->server, request->fields[i]);
+    if (deletes(call, request))
+        call_state(call, WORDS(WORD("HDEL"), key->name));
+    else if (!any_has_deadline(key, request))
+        call_state(call, WORDS(WORD("HSET"), key->name));
+    else if (request->change == DEADLINE_KEPT)
+        call_state(call, WORDS(WORD("HSETEX"), key->name, WORD("KEEPTTL"), WORD("FIELDS"), count));
+    else
+        call_state(call, WORDS(WORD("HSETEX"), key->name, WORD("PXAT"),
+                               number_format(request->deadline, digits[1]), WORD("FIELDS"), count));
+}
+
 static void hsetex(struct call *call)
 {
     struct hash_request request = {0};
@@ -171,10 +220,13 @@ static void hsetex(struct call *call)
             members_remove(&key, atom_of(request.fields[2 * i]));
         announce(call, &key, &request);
     }
-    if (count < request.count)
+    if (count < request.count) {
         call_fail_memory(call);
-    else
-        reply_integer(call->reply, 1);
+        return;
+    }
+    if (call_is_propagated(call))
+        state_fields(call, &key, &request);
+    reply_integer(call->reply, 1);
 }
 
 /* Unlike a key's, a field's time is rounded up. */

@@ -30,22 +30,31 @@ static void take(struct call *call, struct key *key, enum list_way end, size_t c
     list_announce_removal(call, key, end == LIST_FORWARD ? "lpop" : "rpop");
 }
 
+static struct bytes pop_word(enum list_way end)
+{
+    return end == LIST_FORWARD ? WORD("LPOP") : WORD("RPOP");
+}
+
 static void pop_one(struct call *call, struct key *key, enum list_way end)
 {
     char room[INTEGER_TEXT_SIZE];
 
     reply_bulk(call->reply, peek(key, end, room));
     take(call, key, end, 1);
+    call_state(call, WORDS(pop_word(end), key->name));
 }
 
 static void pop_many(struct call *call, struct key *key, enum list_way end, size_t limit)
 {
     size_t length = list_length(key->entry);
     size_t count = limit < length ? limit : length;
+    char digits[INTEGER_TEXT_SIZE];
 
     list_reply_range(call, key->entry, index_of_end(key, end), count, end);
-    if (count)
-        take(call, key, end, count);
+    if (!count)
+        return;
+    take(call, key, end, count);
+    call_state(call, WORDS(pop_word(end), key->name, number_format((int64_t)count, digits)));
 }
 
 static void pop(struct call *call, enum list_way end)
@@ -175,6 +184,11 @@ static void blmpop(struct call *call)
 
 /* ---- From one list to another ---- */
 
+static struct bytes end_word(enum list_way end)
+{
+    return end == LIST_FORWARD ? WORD("LEFT") : WORD("RIGHT");
+}
+
 /* Pushes first, since that is the step that can fail. */
 static void transfer(struct call *call, struct key *source, enum list_way from, struct key *target,
                      enum list_way to)
@@ -196,6 +210,8 @@ static void transfer(struct call *call, struct key *source, enum list_way from, 
         reply_bulk(call->reply, element);
         *source = call_find(call, source->name);
         take(call, source, from, 1);
+        call_state(call,
+                   WORDS(WORD("LMOVE"), source->name, target->name, end_word(from), end_word(to)));
     }
     buffer_free(&copy);
 }

@@ -91,16 +91,20 @@ static void sunsubscribe(struct call *call)
     leave(call, CHANNEL_SHARD);
 }
 
+static void publish_on(struct call *call, enum channel_kind kind)
+{
+    reply_count(call->reply, pubsub_publish(call->server, kind, call->argv[1], call->argv[2]));
+    propagate_to(call->server, OUTLET_REPLICAS, call->space, call->argc, call->argv);
+}
+
 static void publish(struct call *call)
 {
-    reply_count(call->reply,
-                pubsub_publish(call->server, CHANNEL_PLAIN, call->argv[1], call->argv[2]));
+    publish_on(call, CHANNEL_PLAIN);
 }
 
 static void spublish(struct call *call)
 {
-    reply_count(call->reply,
-                pubsub_publish(call->server, CHANNEL_SHARD, call->argv[1], call->argv[2]));
+    publish_on(call, CHANNEL_SHARD);
 }
 
 struct listing {

@@ -72,14 +72,20 @@ static void smove(struct call *call)
 
 static void pop_members(struct call *call, struct key *key, size_t count)
 {
+    char room[INTEGER_TEXT_SIZE];
+
+    if (!count)
+        return;
     for (size_t i = 0; i < count; i++) {
         struct atom member = members_any(key_store(key), key->entry).name;
 
         reply_atom(call->reply, member);
+        if (call_is_propagated(call))
+            propagate_gather(call->server, atom_bytes(member, room));
         members_remove(key, member);
     }
-    if (count)
-        call_members_removed(call, key, "spop");
+    call_members_removed(call, key, "spop");
+    call_state(call, WORDS(WORD("SREM"), key->name));
 }
 
 static void spop_many(struct call *call)
@@ -100,6 +106,7 @@ static void spop_many(struct call *call)
     if (key.entry) {
         call_changed(call, &key, EVENT_SET, "spop");
         call_delete(call, &key);
+        call_state(call, WORDS(WORD("DEL"), key.name));
     }
 }
 

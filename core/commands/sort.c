@@ -263,6 +263,23 @@ static void reply_sorted(struct sort *sort)
     }
 }
 
+static void gather(void *server, struct bytes element)
+{
+    propagate_gather(server, element);
+}
+
+/* Members of equal textual weight stay as they lay, and they lie otherwise on another server. */
+static void state_if_arbitrary(const struct sort *sort, const struct key *key)
+{
+    struct call *call = sort->call;
+
+    if (!call_is_propagated(call) || !sort->by || !sort->alphabetic)
+        return;
+    call_state(call, WORDS(WORD("DEL"), key->name));
+    value_ops(key->entry)->each(key->entry, gather, call->server);
+    call_state(call, WORDS(WORD("RPUSH"), key->name));
+}
+
 /* The list is built apart, since a pattern may yet name the destination, and building may fail. */
 static void store_sorted(struct sort *sort)
 {
@@ -278,6 +295,7 @@ static void store_sorted(struct sort *sort)
         if (list.entry) {
             key_take(&key, &list);
             call_changed(call, &key, EVENT_LIST, "sortstore");
+            state_if_arbitrary(sort, &key);
         } else if (key.entry) {
             call_delete(call, &key);
         }

@@ -32,8 +32,10 @@ static void getdel(struct call *call)
 {
     struct key key;
 
-    if (get_key(call, &key) && key.entry)
+    if (get_key(call, &key) && key.entry) {
         call_delete(call, &key);
+        call_state(call, WORDS(WORD("DEL"), key.name));
+    }
 }
 
 static void mget(struct call *call)
@@ -99,7 +101,7 @@ static void getex(struct call *call)
 static bool store(struct call *call, struct key *key, struct bytes value, int64_t deadline,
                   bool announce_deadline, size_t mark)
 {
-    if (announce_deadline && deadline <= call->server->now_ms) {
+    if (announce_deadline && deadline_has_come(call, deadline)) {
         if (key->entry)
             call_delete(call, key);
         return true;
@@ -141,6 +143,20 @@ static bool parse_set_options(struct call *call, struct set_options *options)
     return true;
 }
 
+/* States what a key has become, which is `value` or nothing. */
+static void state_string(struct call *call, const struct key *key, struct bytes value)
+{
+    char digits[INTEGER_TEXT_SIZE];
+
+    if (!key->entry)
+        call_state(call, WORDS(WORD("DEL"), key->name));
+    else if (key_deadline(key) == NO_DEADLINE)
+        call_state(call, WORDS(WORD("SET"), key->name, value));
+    else
+        call_state(call, WORDS(WORD("SET"), key->name, value, WORD("PXAT"),
+                               number_format(key_deadline(key), digits)));
+}
+
 static void set_with(struct call *call, struct bytes value, const struct set_options *options)
 {
     const struct deadline_choice *choice = &options->deadline;
@@ -161,7 +177,11 @@ static void set_with(struct call *call, struct bytes value, const struct set_opt
     }
     if (choice->option.len && !choice->time)
         deadline = key_deadline(&key);
-    if (store(call, &key, value, deadline, choice->time != NULL, mark) && !options->get)
+    if (!store(call, &key, value, deadline, choice->time != NULL, mark))
+        return;
+    if (call_is_propagated(call))
+        state_string(call, &key, value);
+    if (!options->get)
         reply_ok(call->reply);
 }
 

@@ -16,11 +16,16 @@ static struct zset_range end_of(const struct entry *entry, bool highest, int64_t
 static void take(struct call *call, struct key *key, struct zset_range range,
                  enum listing_style style)
 {
+    char digits[INTEGER_TEXT_SIZE];
+    struct bytes effect[] = {range.reverse ? WORD("ZPOPMAX") : WORD("ZPOPMIN"), key->name,
+                             number_format((int64_t)range.count, digits)};
+
     if (!range.count)
         return;
     zset_visit(key->entry, range, listing_add, &(struct listing){call->reply, style});
     zset_remove_range(key, range);
     zset_shrunk(call, key, range.reverse ? "zpopmax" : "zpopmin");
+    call_state(call, range.count > 1 ? 3 : 2, effect);
 }
 
 static void pop(struct call *call, bool highest)

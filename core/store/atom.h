@@ -22,6 +22,15 @@ struct pair {
 
 typedef void pair_visitor(void *context, const struct pair *pair);
 
+/* Which fields to remove: those due before `now`, about `limit` at most. `visit`, unless it is
+ * NULL, is shown the name of each before it goes. */
+struct field_expiry {
+    int64_t now;
+    size_t limit;
+    pair_visitor *visit;
+    void *context;
+};
+
 static inline struct atom atom_of_integer(int64_t integer)
 {
     return (struct atom){.integer = integer};

@@ -69,7 +69,7 @@ static int64_t next_packed_deadline(const struct entry *entry)
 }
 
 /* One pass takes all that are due, for no more than it would cost to stop at the limit. */
-static size_t expire_packed(struct key *key, int64_t now, size_t limit)
+static size_t expire_packed(struct key *key, const struct field_expiry *expiry)
 {
     struct bytes run = members_run(key->entry);
     size_t count = packed_count(key->entry);
@@ -77,14 +77,16 @@ static size_t expire_packed(struct key *key, int64_t now, size_t limit)
     size_t kept_size = 0;
     size_t kept = 0;
 
-    (void)limit;
     for (const char *at = run.data, *next; at < run.data + run.len; at = next) {
         const char *element = element_skip(element_skip(at));
         int64_t deadline = atom_read(element).integer;
 
         next = element_skip(element);
-        if (field_deadline_before(deadline, now))
+        if (field_deadline_before(deadline, expiry->now)) {
+            if (expiry->visit)
+                expiry->visit(expiry->context, &(struct pair){.name = atom_read(at)});
             continue;
+        }
         memmove((char *)run.data + kept_size, at, (size_t)(next - at));
         kept_size += (size_t)(next - at);
         kept++;
@@ -116,9 +118,9 @@ static int64_t next_large_deadline(const struct entry *entry)
     return first ? first : NO_DEADLINE;
 }
 
-static size_t expire_large(struct key *key, int64_t now, size_t limit)
+static size_t expire_large(struct key *key, const struct field_expiry *expiry)
 {
-    return map_expire(value_root(key->entry), key_store(key), now, limit);
+    return map_expire(value_root(key->entry), key_store(key), expiry);
 }
 
 /* ---- Any hash ---- */

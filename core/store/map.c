@@ -112,17 +112,28 @@ void map_set_deadline(struct map *map, struct store *store, struct atom name, in
     tree_update(map, store, &search.path, search.bucket);
 }
 
-size_t map_expire(struct map *map, struct store *store, int64_t now, size_t limit)
+static void show_if_due(void *context, const struct pair *pair)
 {
+    const struct field_expiry *expiry = context;
+
+    if (field_deadline_before(pair->deadline, expiry->now))
+        expiry->visit(expiry->context, pair);
+}
+
+size_t map_expire(struct map *map, struct store *store, const struct field_expiry *expiry)
+{
+    int64_t now = expiry->now;
     size_t before = map->count;
     struct path path;
 
-    while (before - map->count < limit && field_deadline_before(map->first_deadline, now)) {
+    while (before - map->count < expiry->limit && field_deadline_before(map->first_deadline, now)) {
         tree_find_due(map, now, &path);
 
         struct part bucket = place_part(&path.levels[0]);
         if (map->height)
             prefetch_ahead(&path.levels[1], &path.levels[0]);
+        if (expiry->visit)
+            bucket_each(map, bucket, show_if_due, (void *)expiry);
         bucket_expire(map, store->heap, &bucket, now);
         tree_update(map, store, &path, bucket);
     }

@@ -49,9 +49,9 @@ enum put_result map_put(struct map *map, struct store *store, const struct pair 
 bool map_remove(struct map *map, struct store *store, struct atom name);
 /* The name must be there. */
 void map_set_deadline(struct map *map, struct store *store, struct atom name, int64_t deadline);
-/* Removes the members whose deadlines are before `now`, a bucket's at a time, until `limit` have
+/* Removes the members that are due, a bucket's at a time, until enough have
  * gone or none is left. Returns how many. It reads no bucket that has none of them. */
-size_t map_expire(struct map *map, struct store *store, int64_t now, size_t limit);
+size_t map_expire(struct map *map, struct store *store, const struct field_expiry *expiry);
 void map_clear(struct map *map, struct store *store);
 
 /* map_fill() is a visitor that puts what it is given in a map, and takes this as its context. */

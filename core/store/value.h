@@ -37,6 +37,7 @@ enum kind {
 };
 
 struct digest;
+struct field_expiry;
 struct key;
 
 struct kind_ops {
@@ -55,10 +56,10 @@ struct kind_ops {
 
     /* No later than the first deadline of a field, or NO_DEADLINE. In constant time, or nearly. */
     int64_t (*next_deadline)(const struct entry *entry);
-    /* Removes fields whose deadlines are before `now`, about `limit` at most, and returns how many.
+    /* Removes the fields that are due, and returns how many.
      * Unless it stopped at the limit, next_deadline() is then `now` or later. It may change the
      * kind, and leaves an emptied key for the caller to delete. */
-    size_t (*expire_fields)(struct key *key, int64_t now, size_t limit);
+    size_t (*expire_fields)(struct key *key, const struct field_expiry *expiry);
 
     /* The rest is NULL for a kind without a root. */
 

@@ -61,7 +61,9 @@ static void expire(struct fixture *f)
         }
     }
     if (ops->expire_fields) {
-        assert_int_equal(ops->expire_fields(&f->key, f->now, SIZE_MAX), due);
+        assert_int_equal(
+            ops->expire_fields(&f->key, &(struct field_expiry){.now = f->now, .limit = SIZE_MAX}),
+            due);
 
         int64_t next = ops->next_deadline(f->key.entry);
         assert_true(next == NO_DEADLINE || next >= f->now);

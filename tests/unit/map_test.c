@@ -264,7 +264,8 @@ static void expire(struct fixture *f, int64_t now)
         }
     }
     for (size_t removed = limit; removed >= limit; defrag_step(f)) {
-        removed = map_expire(&f->map, &f->store, now, limit);
+        removed =
+            map_expire(&f->map, &f->store, &(struct field_expiry){.now = now, .limit = limit});
         assert_true(removed < limit + BUCKET_COUNT_LIMIT);
     }
 }
