@@ -6,7 +6,7 @@
 #include "tui/run_options.h"
 
 enum {
-    COLUMNS_MAX = 1 + RUN_LIST_MAX + 1
+    COLUMNS_MAX = 1 + WORD_LIST_MAX + 1
 }; /* the name, the servers, the comparison */
 
 struct row {

@@ -4,15 +4,7 @@
 #include <stdio.h>
 
 #include "doctor/workload/workload.h"
-
-enum {
-    RUN_LIST_MAX = 32
-};
-
-struct word_list {
-    char *words[RUN_LIST_MAX + 1]; /* NULL-terminated */
-    size_t count;
-};
+#include "tui/options.h"
 
 /* Its strings are argv's. */
 struct run_options {

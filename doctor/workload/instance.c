@@ -183,7 +183,7 @@ static void append_death(const struct instance *instance, const siginfo_t *death
 static bool await_answer(struct instance *instance, struct error *error)
 {
     int64_t deadline = clock_now() + START_TIMEOUT_NS;
-    while (!(instance->link = link_open(instance->socket_path, error))) {
+    while (!(instance->link = link_open_private(instance->socket_path, error))) {
         siginfo_t death;
         if (has_died(instance, &death)) {
             error_set(error, "could not start: ");

@@ -83,7 +83,7 @@ bool wire_open(struct wire *wire, const char *socket_path, wire_listener *listen
                struct error *error)
 {
     *wire = (struct wire){
-        .link = link_open(socket_path, error), .listener = listener, .context = context};
+        .link = link_open_private(socket_path, error), .listener = listener, .context = context};
     return wire->link != NULL;
 }
 
@@ -172,8 +172,8 @@ bool wire_drain(struct wire *wire, unsigned pending, struct error *error)
         if (!wire_send(wire, error))
             return false;
         struct pollfd interest = wire_interest(wire);
-        if (poll(&interest, 1, LINK_TIMEOUT_SECONDS * 1000) == 0)
-            return error_set(error, "no reply in %d s", LINK_TIMEOUT_SECONDS);
+        if (poll(&interest, 1, LINK_PRIVATE_TIMEOUT_SECONDS * 1000) == 0)
+            return error_set(error, "no reply in %d s", LINK_PRIVATE_TIMEOUT_SECONDS);
         if (!wire_receive(wire, error))
             return false;
     }
