@@ -60,4 +60,9 @@ struct diagnosis {
 void diagnose(struct diagnosis *diagnosis, const struct snapshot *now,
               const struct snapshot *before);
 
+/* Lists the survey's patterns: by the holes beside them if fragmentation is the trouble, and
+ * otherwise by their bytes. */
+void diagnosis_rank_patterns(const struct diagnosis *diagnosis, const struct snapshot *now,
+                             const struct pattern *ranked[SURVEY_PATTERNS]);
+
 const char *severity_name(enum severity severity);

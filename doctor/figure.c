@@ -30,6 +30,7 @@ const char *source_name(enum source source)
         [SOURCE_PROCESS] = "/proc",
         [SOURCE_KEYS] = "sampled keys",
         [SOURCE_KERNEL] = "a kernel trace",
+        [SOURCE_CLUSTER] = "CLUSTER NODES",
         [SOURCE_EARLIER] = "a second sample",
     };
 

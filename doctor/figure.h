@@ -15,6 +15,7 @@ enum source {
     SOURCE_PROCESS, /* /proc and the cgroup */
     SOURCE_KEYS,
     SOURCE_KERNEL,
+    SOURCE_CLUSTER, /* the other nodes */
     SOURCE_EARLIER, /* a second snapshot, for rates */
     SOURCES
 };
@@ -143,7 +144,19 @@ enum source {
     X(GROUP_CACHE,         PROCESS, "cgroup_page_cache")                                           \
     X(GROUP_SOCKETS,       PROCESS, "cgroup_sockets")                                              \
     X(GROUP_KERNEL,        PROCESS, "cgroup_kernel")                                               \
-    X(OOM_KILLS,           PROCESS, "cgroup_oom_kills")
+    X(OOM_KILLS,           PROCESS, "cgroup_oom_kills")                                            \
+                                                                                                   \
+    X(TRACED_SECONDS,      KERNEL,  "traced_seconds")                                              \
+    X(TRACED_FAULTS,       KERNEL,  "traced_faults")                                               \
+    X(TRACED_COW,          KERNEL,  "traced_cow_bytes")                                            \
+    X(TRACED_RELEASED,     KERNEL,  "traced_released_bytes")                                       \
+    X(TRACED_STALLED,      KERNEL,  "traced_stall_seconds")                                        \
+    X(TRACED_WORST_STALL,  KERNEL,  "traced_longest_stall_seconds")                                \
+                                                                                                   \
+    X(SLOTS,               CLUSTER, "slots")                                                       \
+    X(OTHERS_SLOTS,        CLUSTER, "others_slots") /* means over the other primaries */           \
+    X(OTHERS_USED,         CLUSTER, "others_used_memory")                                          \
+    X(OTHERS_KEYS,         CLUSTER, "others_keys")
 
 #define WORD_ROWS(X)                                                                               \
     X(ADDRESS,             INFO,    "address") /* or the name of the file */                       \

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "doctor/cgroup.h"
-#include "doctor/kernel_file.h"
+#include "doctor/proc_file.h"
 
 enum {
     STAT_MAJOR_FAULTS = 12
@@ -12,14 +12,14 @@ enum {
 /* The pages that forked children no longer share with their parent. */
 static double child_bytes(pid_t pid)
 {
-    struct kernel_file children, child;
+    struct proc_file children, child;
     double bytes = 0;
     char *cursor = children.text;
 
-    kernel_file_read(&children, "/proc/%d/task/%d/children", pid, pid);
+    proc_file_read(&children, "/proc/%d/task/%d/children", pid, pid);
     for (long number; (number = strtol(cursor, &cursor, 10));) {
-        kernel_file_read(&child, "/proc/%ld/smaps_rollup", number);
-        bytes += kernel_file_number(&child, "Private_Dirty:");
+        proc_file_read(&child, "/proc/%ld/smaps_rollup", number);
+        bytes += proc_file_number(&child, "Private_Dirty:");
     }
     return bytes;
 }
@@ -27,32 +27,32 @@ static double child_bytes(pid_t pid)
 /* Without a limit of its own, the server can have what it holds and what the host has to spare. */
 static void read_limit(struct snapshot *snapshot, double cgroup_limit, double rss)
 {
-    struct kernel_file host;
+    struct proc_file host;
 
-    kernel_file_read(&host, "/proc/meminfo");
-    if (cgroup_limit < kernel_file_number(&host, "MemTotal:"))
+    proc_file_read(&host, "/proc/meminfo");
+    if (cgroup_limit < proc_file_number(&host, "MemTotal:"))
         snapshot_set_limit(snapshot, cgroup_limit, LIMIT_CGROUP);
     else
-        snapshot_set_limit(snapshot, rss + kernel_file_number(&host, "MemAvailable:"), LIMIT_HOST);
+        snapshot_set_limit(snapshot, rss + proc_file_number(&host, "MemAvailable:"), LIMIT_HOST);
 }
 
 bool process_figures_read(struct snapshot *snapshot, pid_t pid, bool pages)
 {
     double *figures = snapshot->figures;
-    struct kernel_file status, file;
+    struct proc_file status, file;
     struct cgroup group;
 
-    if (!kernel_file_read(&status, "/proc/%d/status", pid))
+    if (!proc_file_read(&status, "/proc/%d/status", pid))
         return false;
     figures[F_LOCAL_PID] = pid;
-    figures[F_CODE] = kernel_file_number(&status, "RssFile:");
-    figures[F_SWAPPED] = kernel_file_number(&status, "VmSwap:");
-    figures[F_PAGE_TABLES] = kernel_file_number(&status, "VmPTE:");
-    kernel_file_read(&file, "/proc/%d/stat", pid);
-    figures[F_MAJOR_FAULTS] = kernel_file_stat(&file, STAT_MAJOR_FAULTS);
+    figures[F_CODE] = proc_file_number(&status, "RssFile:");
+    figures[F_SWAPPED] = proc_file_number(&status, "VmSwap:");
+    figures[F_PAGE_TABLES] = proc_file_number(&status, "VmPTE:");
+    proc_file_read(&file, "/proc/%d/stat", pid);
+    figures[F_MAJOR_FAULTS] = proc_file_stat(&file, STAT_MAJOR_FAULTS);
     if (pages) {
-        kernel_file_read(&file, "/proc/%d/smaps_rollup", pid);
-        figures[F_HUGE_PAGES] = kernel_file_number(&file, "AnonHugePages:");
+        proc_file_read(&file, "/proc/%d/smaps_rollup", pid);
+        figures[F_HUGE_PAGES] = proc_file_number(&file, "AnonHugePages:");
         figures[F_CHILD_BYTES] = child_bytes(pid);
     }
     if (cgroup_find(&group, "", pid)) {
@@ -65,7 +65,7 @@ bool process_figures_read(struct snapshot *snapshot, pid_t pid, bool pages)
         figures[F_OOM_KILLS] = usage.oom_kills;
     }
     if (!snapshot_limit_is(snapshot, LIMIT_GIVEN))
-        read_limit(snapshot, group.limit, kernel_file_number(&status, "VmRSS:"));
+        read_limit(snapshot, group.limit, proc_file_number(&status, "VmRSS:"));
     snapshot_mark_read(snapshot, SOURCE_PROCESS);
     return true;
 }

@@ -1,4 +1,4 @@
-#include "doctor/kernel_file.h"
+#include "doctor/proc_file.h"
 
 #include <limits.h>
 #include <math.h>
@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool kernel_file_read(struct kernel_file *file, const char *path, ...)
+bool proc_file_read(struct proc_file *file, const char *path, ...)
 {
     char name[2 * PATH_MAX];
     va_list arguments;
@@ -25,7 +25,7 @@ bool kernel_file_read(struct kernel_file *file, const char *path, ...)
     return length > 0;
 }
 
-const char *kernel_file_line(const struct kernel_file *file, const char *label)
+const char *proc_file_line(const struct proc_file *file, const char *label)
 {
     for (const char *at = file->text; (at = strstr(at, label)); at++)
         if (at == file->text || at[-1] == '\n')
@@ -43,12 +43,12 @@ static double number_at(const char *start)
     return strncmp(end, " kB", 3) == 0 ? number * 1024 : number;
 }
 
-double kernel_file_number(const struct kernel_file *file, const char *label)
+double proc_file_number(const struct proc_file *file, const char *label)
 {
-    return number_at(kernel_file_line(file, label));
+    return number_at(proc_file_line(file, label));
 }
 
-double kernel_file_stat(const struct kernel_file *file, int field)
+double proc_file_stat(const struct proc_file *file, int field)
 {
     const char *at = strrchr(file->text, ')'); /* the second is a name, which may have spaces */
 
