@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "core/base/double.h"
 #include "core/base/escape.h"
 #include "core/base/number.h"
 
@@ -100,6 +101,20 @@ void reply_bulk(struct reply *reply, struct bytes value)
 void reply_text(struct reply *reply, const char *text)
 {
     reply_bulk(reply, bytes_of(text));
+}
+
+void reply_double(struct reply *reply, double value)
+{
+    char room[DOUBLE_TEXT_SIZE];
+    struct bytes text = double_format(value, room);
+
+    if (!reply->resp3) {
+        reply_bulk(reply, text);
+        return;
+    }
+    buffer_append(&reply->buffer, ",", 1);
+    buffer_append(&reply->buffer, text.data, text.len);
+    buffer_append(&reply->buffer, "\r\n", 2);
 }
 
 void reply_null(struct reply *reply)

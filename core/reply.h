@@ -27,6 +27,8 @@ __attribute__((format(printf, 2, 3))) void reply_error(struct reply *reply, cons
 
 void reply_integer(struct reply *reply, int64_t value);
 void reply_count(struct reply *reply, size_t count);
+/* A double in RESP3, and its text in RESP2. */
+void reply_double(struct reply *reply, double value);
 void reply_bulk(struct reply *reply, struct bytes value);
 void reply_text(struct reply *reply, const char *text);
 void reply_null(struct reply *reply);

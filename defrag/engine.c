@@ -60,6 +60,9 @@ static unsigned effort_for_waste(const struct defrag *engine)
 {
     const struct defrag_options *options = &engine->options;
     const struct heap *heap = engine->heap;
+
+    ctl_refresh_stats();
+
     int64_t waste = (int64_t)heap_reclaimable(heap);
     double percent = 100.0 * (double)waste / (double)(heap_used(heap) + 1);
     double above = percent - (double)options->threshold_lower;

@@ -1,7 +1,5 @@
 #include "defrag/usage.h"
 
-#include "defrag/ctl.h"
-
 struct heap_usage heap_usage(const struct heap *heap)
 {
     struct heap_usage usage = {0};
@@ -19,21 +17,28 @@ struct heap_usage heap_usage(const struct heap *heap)
     return usage;
 }
 
+struct class_usage heap_class_usage(const struct heap *heap, unsigned index)
+{
+    const struct size_class *class = &heap->classes.list[index];
+    struct bin_usage bin = arena_bin_usage(&heap->movable, index);
+    /* What another thread has just freed is not yet off the heap's count. */
+    size_t live = heap->live[index] < bin.regions ? heap->live[index] : bin.regions;
+    size_t spare = class->packable && live ? bin.slabs - class_slabs_needed(class, live) : 0;
+
+    return (struct class_usage){
+        .slabs = bin.slabs,
+        .live = live,
+        .waste = bin.slabs * class->slab_bytes - live * class->size,
+        .reclaimable = spare * class->slab_bytes,
+    };
+}
+
 size_t heap_reclaimable(const struct heap *heap)
 {
     size_t bytes = 0;
 
-    ctl_refresh_stats();
-    for (unsigned i = 0; i < heap->classes.count; i++) {
-        const struct size_class *class = &heap->classes.list[i];
-
-        if (!class->packable || !heap->live[i])
-            continue;
-
-        size_t slabs = arena_bin_usage(&heap->movable, i).slabs;
-        size_t needed = class_slabs_needed(class, heap->live[i]);
-        if (slabs > needed)
-            bytes += (slabs - needed) * class->slab_bytes;
-    }
+    for (unsigned i = 0; i < heap->classes.count; i++)
+        if (heap->live[i])
+            bytes += heap_class_usage(heap, i).reclaimable;
     return bytes;
 }

@@ -36,6 +36,11 @@ struct key call_find(struct call *call, struct bytes name)
     return key;
 }
 
+const struct entry *call_inspect(struct call *call, struct bytes name)
+{
+    return find(call, name).entry;
+}
+
 struct key call_peek(struct call *call, struct bytes name)
 {
     struct key key = find(call, name);

@@ -27,6 +27,8 @@ struct key call_find(struct call *call, struct bytes name);
 struct key call_look(struct call *call, struct bytes name);
 /* Looks without making the key count as used. */
 struct key call_peek(struct call *call, struct bytes name);
+/* Nor is this a hit or a miss, so a tool that surveys the keys leaves no trace. NULL if absent. */
+const struct entry *call_inspect(struct call *call, struct bytes name);
 
 /* The same, but false if the key is present with another type. */
 bool call_write(struct call *call, struct bytes name, enum value_type type, struct key *key);

@@ -10,6 +10,7 @@
 #include "core/base/escape.h"
 #include "core/base/number.h"
 #include "core/commands/call.h"
+#include "defrag/ctl.h"
 
 void info_number(struct buffer *out, const char *name, int64_t value)
 {
@@ -183,12 +184,17 @@ static void info(struct call *call)
 {
     struct reply *reply = call->reply;
     size_t mark = reply_mark(reply);
+    bool refreshed = false;
 
     for (size_t i = 0; i < LENGTH_OF(sections); i++) {
         if (!is_asked_for(call, &sections[i]))
             continue;
         buffer_printf(&reply->buffer, "%s# %s\r\n", reply_mark(reply) > mark ? "\r\n" : "",
                       sections[i].title);
+        /* These two read the same statistics of jemalloc's, and the first takes them. */
+        refreshed |= sections[i].write == info_memory;
+        if (sections[i].write == info_defrag && !refreshed)
+            ctl_refresh_stats();
         sections[i].write(&reply->buffer, call->server);
     }
     reply_verbatim_from(reply, mark);

@@ -1,10 +1,9 @@
 /* What INFO says about memory and its defragmentation. */
 #include <unistd.h>
 
-#include "core/base/process.h"
 #include "core/client_budget.h"
 #include "core/commands/info.h"
-#include "defrag/usage.h"
+#include "core/footprint.h"
 
 /* A size, and the same again for people. */
 static void info_size(struct buffer *out, const char *name, size_t bytes)
@@ -20,41 +19,30 @@ static void info_size(struct buffer *out, const char *name, size_t bytes)
 
 static void info_percent(struct buffer *out, const char *name, size_t part, size_t whole)
 {
-    buffer_printf(out, "%s:%.2f%%\r\n", name, whole ? 100.0 * (double)part / (double)whole : 0.0);
+    buffer_printf(out, "%s:%.2f%%\r\n", name, 100 * footprint_ratio(part, whole));
 }
 
 /* By how much one layer of memory exceeds the one inside it. */
 static void info_excess(struct buffer *out, const char *name, size_t outer, size_t inner)
 {
-    buffer_printf(out, "%s_ratio:%.2f\r\n", name, inner ? (double)outer / (double)inner : 0.0);
+    buffer_printf(out, "%s_ratio:%.2f\r\n", name, footprint_ratio(outer, inner));
     buffer_printf(out, "%s_bytes:%zd\r\n", name, (ssize_t)(outer - inner));
-}
-
-static size_t dataset_bytes(const struct server *server)
-{
-    size_t bytes = server->heap->movable_bytes;
-
-    for (int64_t i = 0; i < server->config.databases; i++)
-        bytes -= server->spaces[i].table.bytes;
-    return bytes;
 }
 
 void info_memory(struct buffer *out, struct server *server)
 {
-    struct heap_usage allocator = heap_usage(server->heap);
-    size_t used = heap_used(server->heap);
-    size_t peak = server_note_peak(server);
-    size_t dataset = dataset_bytes(server);
-    size_t resident = process_resident_bytes();
+    struct footprint memory = footprint_take(server);
+    struct heap_usage allocator = memory.allocator;
+    size_t used = memory.used;
 
     info_size(out, "used_memory", used);
-    info_size(out, "used_memory_rss", resident);
-    info_size(out, "used_memory_peak", peak);
-    info_percent(out, "used_memory_peak_perc", used, peak);
-    info_count(out, "used_memory_overhead", used - dataset);
-    info_count(out, "used_memory_startup", server->startup_memory);
-    info_count(out, "used_memory_dataset", dataset);
-    info_percent(out, "used_memory_dataset_perc", dataset, used - server->startup_memory);
+    info_size(out, "used_memory_rss", memory.resident);
+    info_size(out, "used_memory_peak", memory.peak);
+    info_percent(out, "used_memory_peak_perc", used, memory.peak);
+    info_count(out, "used_memory_overhead", used - memory.dataset);
+    info_count(out, "used_memory_startup", memory.startup);
+    info_count(out, "used_memory_dataset", memory.dataset);
+    info_percent(out, "used_memory_dataset_perc", memory.dataset, footprint_net(&memory));
     info_count(out, "allocator_allocated", allocator.allocated);
     info_count(out, "allocator_active", allocator.active);
     info_count(out, "allocator_resident", allocator.resident);
@@ -73,10 +61,10 @@ void info_memory(struct buffer *out, struct server *server)
     info_count(out, "maxmemory_clients", client_budget_limit(server));
     info_excess(out, "allocator_frag", allocator.active, allocator.allocated);
     info_excess(out, "allocator_rss", allocator.resident, allocator.active);
-    info_excess(out, "rss_overhead", resident, allocator.resident);
-    info_excess(out, "mem_fragmentation", resident, used);
+    info_excess(out, "rss_overhead", memory.resident, allocator.resident);
+    info_excess(out, "mem_fragmentation", memory.resident, used);
     info_count(out, "mem_not_counted_for_evict", used - server_data_memory(server));
-    info_count(out, "mem_clients_normal", clients_buffer_bytes(&server->clients));
+    info_count(out, "mem_clients_normal", memory.clients);
     buffer_printf(out, "mem_allocator:jemalloc-%d.%d.%d\r\n", JEMALLOC_VERSION_MAJOR,
                   JEMALLOC_VERSION_MINOR, JEMALLOC_VERSION_BUGFIX);
     info_count(out, "active_defrag_running", defrag_effort(&server->defrag));

@@ -1,6 +1,29 @@
 #include <jemalloc/jemalloc.h>
 
 #include "core/commands/call.h"
+#include "core/commands/memory_stats.h"
+
+/* The answer is exact, so the number of samples is only checked. */
+static void memory_usage(struct call *call)
+{
+    for (size_t i = 3; i < call->argc; i += 2) {
+        bool named = bytes_is(call->argv[i], "samples") && i + 1 < call->argc;
+        int64_t samples = 0;
+
+        if (named && !call_integer(call, call->argv[i + 1], &samples))
+            return;
+        if (!named || samples < 0) {
+            call_fail_syntax(call);
+            return;
+        }
+    }
+
+    const struct entry *entry = call_inspect(call, call->argv[2]);
+    if (entry)
+        reply_count(call->reply, value_bytes(&call->server->store, entry));
+    else
+        reply_null(call->reply);
+}
 
 static void memory_defrag(struct call *call)
 {
@@ -31,6 +54,11 @@ static void memory_malloc_stats(struct call *call)
 
 static const struct command rows[] = {
     {"memory", NULL, -2, 0, NO_KEYS, "", "The heap."},
+    {"memory|usage", memory_usage, -3, COMMAND_READONLY, KEYS(2, 2, 1), "key [SAMPLES count]",
+     "The bytes that a key and its value take: exact, and in constant time."},
+    {"memory|stats", memory_stats, 2, 0, NO_KEYS, "", "What the memory is used for."},
+    {"memory|bins", memory_bins, 2, 0, NO_KEYS, "",
+     "The slabs, objects and waste of each size class of the data."},
     {"memory|defrag", memory_defrag, 2, 0, NO_KEYS, "",
      "Starts a defrag pass now, at the highest effort, whatever the thresholds."},
     {"memory|purge", memory_purge, 2, 0, NO_KEYS, "", "Returns free pages to the kernel now."},

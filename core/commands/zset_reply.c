@@ -1,21 +1,5 @@
 #include "core/commands/zset_reply.h"
 
-#include "core/base/double.h"
-
-void reply_double(struct reply *reply, double value)
-{
-    char room[DOUBLE_TEXT_SIZE];
-    struct bytes text = double_format(value, room);
-
-    if (!reply->resp3) {
-        reply_bulk(reply, text);
-        return;
-    }
-    buffer_append(&reply->buffer, ",", 1);
-    buffer_append(&reply->buffer, text.data, text.len);
-    buffer_append(&reply->buffer, "\r\n", 2);
-}
-
 struct listing listing_open(struct reply *reply, size_t count, bool with_scores)
 {
     struct listing listing = {reply, LISTING_MEMBERS};

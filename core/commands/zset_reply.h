@@ -4,9 +4,6 @@
 #include "core/commands/call.h"
 #include "core/store/zset_draft.h"
 
-/* A double in RESP3, and its text in RESP2. */
-void reply_double(struct reply *reply, double value);
-
 enum listing_style {
     LISTING_MEMBERS,
     LISTING_FLAT,  /* member, score, member, score */

@@ -179,12 +179,15 @@ static void thin(struct owner *owner, size_t from, size_t to, size_t percent)
 
 static void assert_packed_in_one_pass(struct owner *owner)
 {
+    ctl_refresh_stats();
+
     size_t waste = heap_reclaimable(owner->heap);
 
     assert_true(waste > heap_used(owner->heap) / 2);
     assert_true(defrag_start(&owner->engine));
     run_until(owner, PASS_IDLE);
     assert_int_equal(owner->engine.stats.last_stop, STOP_FINISHED);
+    ctl_refresh_stats();
     assert_int_equal(heap_reclaimable(owner->heap), 0);
     assert_in_range(owner->engine.pass.planned_bytes, waste * 9 / 10, waste);
     assert_int_equal(owner->engine.pass.reclaimed_bytes, owner->engine.pass.planned_bytes);

@@ -200,6 +200,7 @@ static void values_that_are_renamed_during_a_pass_do_not_escape_it(void **state)
         }
     }
     assert_true(engine->pass.planned_bytes > 10 << 20);
+    ctl_refresh_stats();
     assert_in_range(heap_reclaimable(engine->heap), 0, 64 << 10);
     check_all(fixture);
 }
