@@ -15,7 +15,17 @@ CFLAGS ?= -O2 -g $(if $(SANITIZE),,-flto=auto)
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion $(if $(WERROR),-Werror)
 SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
 LANGUAGE = -std=gnu11 -I. -D_GNU_SOURCE -DSNUG_VERSION='"$(VERSION)"' \
+	-isystem $(abspath $(BUILD))/bpf \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I luajit liblzf))
+
+CLANG ?= clang
+# Debian keeps bpftool in /usr/sbin, which only root has in PATH.
+BPFTOOL ?= $(or $(shell command -v bpftool),/usr/sbin/bpftool)
+BPF_ARCH = $(patsubst x86_64,x86,$(patsubst aarch64,arm64,$(shell uname -m)))
+BPF_LANGUAGE = -target bpf -std=gnu11 -ffreestanding -I. -D__TARGET_ARCH_$(BPF_ARCH) \
+	-idirafter /usr/include/$(shell $(CC) -print-multiarch)
+BPF_WARNINGS := $(WARNINGS) -Wno-unused-parameter
+SKELETON := $(BUILD)/bpf/tracer.skel.h
 
 SERVER_LIBS := -ljemalloc -llzf -lisal -lm
 TOOL_LIBS := -lhiredis -lssl -lcrypto -lluajit-5.1 -ljansson -lncursesw -lbpf -lm
@@ -63,6 +73,18 @@ $(BUILD)/obj/%.o: %.c Makefile | packages
 
 $(BUILD)/obj/doctor/workload/catalog.o: $(shell find doctor/workload -name '*.lua')
 
+$(BUILD)/obj/%.bpf.o: %.bpf.c Makefile | packages
+	@mkdir -p $(@D)
+	$(CLANG) $(BPF_LANGUAGE) -O2 -g $(BPF_WARNINGS) -MMD -MP -c -o $@ $<
+
+# Linking drops the DWARF, and keeps the BTF.
+$(SKELETON): $(BUILD)/obj/doctor/trace/tracer.bpf.o
+	@mkdir -p $(@D)
+	$(BPFTOOL) gen object $(@D)/tracer.bpf.o $<
+	$(BPFTOOL) gen skeleton $(@D)/tracer.bpf.o >$@
+
+$(BUILD)/obj/doctor/trace/tracer.o: $(SKELETON)
+
 demo: all
 	@$(BUILD)/bin/snug run demo
 
@@ -88,8 +110,8 @@ peers: packages
 docs: $(BUILD)/tests/unit/reference_test
 	REWRITE_DOCS=1 $<
 
-lint: packages
-	@.ci/lint $(LANGUAGE) $(WARNINGS)
+lint: packages $(SKELETON)
+	@BPF_FLAGS='$(BPF_LANGUAGE) $(BPF_WARNINGS)' .ci/lint $(LANGUAGE) $(WARNINGS)
 
 # Only what the goals need. SKIP_PACKAGES=1 installs nothing.
 packages:

@@ -4,6 +4,7 @@
 
 #include "core/changes.h"
 #include "core/server.h"
+#include "defrag/probe.h"
 
 enum {
     UNLIMITED = 100, /* tenacity */
@@ -49,6 +50,7 @@ static enum outcome evict_down_to(struct server *server, size_t level, int64_t t
     int64_t began = 0; /* most attempts end before the clock is worth reading */
     enum outcome outcome = ROOM_MADE;
 
+    PROBE(eviction_begin);
     for (unsigned steps = 1; outcome == ROOM_MADE && server_data_memory(server) > level; steps++) {
         bool expired = expiry_step(server);
 
@@ -62,6 +64,7 @@ static enum outcome evict_down_to(struct server *server, size_t level, int64_t t
                 outcome = OUT_OF_TIME;
         }
     }
+    PROBE(eviction_end);
     if (began)
         latency_note(server, LATENCY_EVICTION, clock_ns(CLOCK_MONOTONIC) - began);
     stopwatch_read(&server->stopwatch);

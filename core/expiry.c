@@ -2,6 +2,7 @@
 
 #include "core/changes.h"
 #include "core/server.h"
+#include "defrag/probe.h"
 #include "core/store/atom.h"
 
 #define SLICE (250 * MICROSECOND)
@@ -153,10 +154,12 @@ static void run_slice(struct server *server)
     int64_t spent;
     bool more;
 
+    PROBE(expiry_begin);
     do {
         more = expiry_step(server);
         spent = clock_ns(CLOCK_MONOTONIC) - began;
     } while (more && spent < earlier(SLICE, expiry->budget));
+    PROBE(expiry_end);
 
     expiry->budget -= spent;
     server->stats.expired.ns += spent;

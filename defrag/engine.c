@@ -1,5 +1,6 @@
 #include "defrag/engine.h"
 
+#include "defrag/probe.h"
 #include "defrag/usage.h"
 
 #define CHECK_PERIOD (100 * MILLISECOND)
@@ -150,7 +151,9 @@ static void run_slice(struct defrag *engine, int64_t began)
 {
     struct defrag_stats *stats = &engine->stats;
 
+    PROBE(defrag_begin);
     pass_advance(&engine->pass, began + slice_ns(engine, SLICE_TARGET_PERCENT));
+    PROBE(defrag_end);
 
     int64_t ended = engine->clock(CLOCK_MONOTONIC);
     stats->slices++;

@@ -6,21 +6,21 @@
 #define DETAIL true
 
 #define CALL(id, name, key, detail)                                                                \
-    [KERNEL_##id##_CALLS] = {name " calls", key "_calls", COUNT, SOURCE_SYSCALLS, detail},         \
-    [KERNEL_##id##_BYTES] = {name " bytes", key "_bytes", BYTES, SOURCE_SYSCALLS, detail},         \
-    [KERNEL_##id##_NS] = {name " time", key "_ns", NS, SOURCE_SYSCALLS, detail}
+    [KERNEL_##id##_CALLS] = {name " calls", key "_calls", COUNT, TRACED_SYSCALLS, detail},         \
+    [KERNEL_##id##_BYTES] = {name " bytes", key "_bytes", BYTES, TRACED_SYSCALLS, detail},         \
+    [KERNEL_##id##_NS] = {name " time", key "_ns", NS, TRACED_SYSCALLS, detail}
 
 const struct kernel_row kernel_counter_rows[KERNEL_COUNTERS] = {
-    [KERNEL_FAULTS] = {"page faults", "page_faults", COUNT, SOURCE_FAULTS},
+    [KERNEL_FAULTS] = {"page faults", "page_faults", COUNT, TRACED_FAULTS},
     [KERNEL_FIRST_TOUCH_FAULTS] = {"first-touch faults", "first_touch_faults", COUNT,
-                                   SOURCE_FAULT_KINDS},
-    [KERNEL_COW_FAULTS] = {"copy-on-write faults", "cow_faults", COUNT, SOURCE_FAULT_KINDS},
-    [KERNEL_MAJOR_FAULTS] = {"major faults", "major_faults", COUNT, SOURCE_FAULTS},
-    [KERNEL_OTHER_FAULTS] = {"faults with no new page", "other_faults", COUNT, SOURCE_FAULT_KINDS,
+                                   TRACED_FAULT_KINDS},
+    [KERNEL_COW_FAULTS] = {"copy-on-write faults", "cow_faults", COUNT, TRACED_FAULT_KINDS},
+    [KERNEL_MAJOR_FAULTS] = {"major faults", "major_faults", COUNT, TRACED_FAULTS},
+    [KERNEL_OTHER_FAULTS] = {"faults with no new page", "other_faults", COUNT, TRACED_FAULT_KINDS,
                              DETAIL},
-    [KERNEL_FORKS] = {"forks", "forks", COUNT, SOURCE_TRACER},
-    [KERNEL_COW_BYTES] = {"copied after forks", "cow_bytes", BYTES, SOURCE_FAULT_KINDS},
-    [KERNEL_CHILD_COW_BYTES] = {"copied by the child", "child_cow_bytes", BYTES, SOURCE_FAULT_KINDS,
+    [KERNEL_FORKS] = {"forks", "forks", COUNT, TRACED_TASKS},
+    [KERNEL_COW_BYTES] = {"copied after forks", "cow_bytes", BYTES, TRACED_FAULT_KINDS},
+    [KERNEL_CHILD_COW_BYTES] = {"copied by the child", "child_cow_bytes", BYTES, TRACED_FAULT_KINDS,
                                 DETAIL},
     CALL(MADVISE, "madvise", "madvise", false),
     CALL(DONTNEED, "MADV_DONTNEED", "madvise_dontneed", DETAIL),
@@ -30,47 +30,54 @@ const struct kernel_row kernel_counter_rows[KERNEL_COUNTERS] = {
     CALL(OTHER_ADVICE, "other advice", "madvise_other", DETAIL),
     CALL(MUNMAP, "munmap", "munmap", false),
     CALL(MMAP, "mmap", "mmap", false),
-    [KERNEL_OOM_KILLS] = {"OOM kills", "oom_kills", COUNT, SOURCE_OOM},
-    [KERNEL_CHILD_OOM_KILLS] = {"OOM kills of a child", "child_oom_kills", COUNT, SOURCE_OOM,
+    [KERNEL_OOM_KILLS] = {"OOM kills", "oom_kills", COUNT, TRACED_OOM},
+    [KERNEL_CHILD_OOM_KILLS] = {"OOM kills of a child", "child_oom_kills", COUNT, TRACED_OOM,
                                 DETAIL},
-    [KERNEL_ALLOCATIONS] = {"allocations", "allocations", COUNT, SOURCE_ALLOCS, DETAIL},
-    [KERNEL_FREES] = {"frees", "frees", COUNT, SOURCE_ALLOCS, DETAIL},
-    [KERNEL_OLDER_FREES] = {"frees of older objects", "older_frees", COUNT, SOURCE_ALLOCS, DETAIL},
-    [KERNEL_LOST_EVENTS] = {"lost events", "lost_events", COUNT, SOURCE_TRACER},
+    [KERNEL_ALLOCATIONS] = {"allocations", "allocations", COUNT, TRACED_ALLOCS, DETAIL},
+    [KERNEL_FREES] = {"frees", "frees", COUNT, TRACED_ALLOCS, DETAIL},
+    [KERNEL_OLDER_FREES] = {"frees of older objects", "older_frees", COUNT, TRACED_ALLOCS, DETAIL},
+    [KERNEL_LOST_EVENTS] = {"lost events", "lost_events", COUNT, TRACED_TASKS},
 };
 
 const struct kernel_row kernel_timer_rows[KERNEL_TIMERS] = {
-    [KERNEL_FORK_STALL] = {"fork", "fork_stall", NS, SOURCE_SYSCALLS},
-    [KERNEL_DIRECT_RECLAIM] = {"direct reclaim", "direct_reclaim", NS, SOURCE_DIRECT_RECLAIM},
-    [KERNEL_CGROUP_RECLAIM] = {"cgroup reclaim", "cgroup_reclaim", NS, SOURCE_CGROUP_RECLAIM},
-    [KERNEL_COMPACTION] = {"compaction", "compaction", NS, SOURCE_COMPACTION},
-    [KERNEL_DEFRAG] = {"defrag slice", "defrag", NS, SOURCE_DEFRAG},
-    [KERNEL_EXPIRY] = {"expiry cycle", "expiry", NS, SOURCE_EXPIRY},
-    [KERNEL_EVICTION] = {"eviction", "eviction", NS, SOURCE_EVICTION},
+    [KERNEL_FORK_STALL] = {"fork", "fork_stall", NS, TRACED_SYSCALLS},
+    [KERNEL_DIRECT_RECLAIM] = {"direct reclaim", "direct_reclaim", NS, TRACED_DIRECT_RECLAIM},
+    [KERNEL_CGROUP_RECLAIM] = {"cgroup reclaim", "cgroup_reclaim", NS, TRACED_CGROUP_RECLAIM},
+    [KERNEL_COMPACTION] = {"compaction", "compaction", NS, TRACED_COMPACTION},
+    [KERNEL_DEFRAG] = {"defrag slice", "defrag", NS, TRACED_DEFRAG},
+    [KERNEL_EXPIRY] = {"expiry cycle", "expiry", NS, TRACED_EXPIRY},
+    [KERNEL_EVICTION] = {"eviction", "eviction", NS, TRACED_EVICTION},
 };
 
 const struct kernel_row kernel_lifetime_rows[KERNEL_LIFETIMES] = {
-    {"<1 ms", "under_1ms", COUNT, SOURCE_ALLOCS, false},
-    {"<10 ms", "under_10ms", COUNT, SOURCE_ALLOCS, false},
-    {"<100 ms", "under_100ms", COUNT, SOURCE_ALLOCS, false},
-    {"<1 s", "under_1s", COUNT, SOURCE_ALLOCS, false},
-    {"longer", "longer", COUNT, SOURCE_ALLOCS, false},
+    {"<1 ms", "under_1ms", COUNT, TRACED_ALLOCS, false},
+    {"<10 ms", "under_10ms", COUNT, TRACED_ALLOCS, false},
+    {"<100 ms", "under_100ms", COUNT, TRACED_ALLOCS, false},
+    {"<1 s", "under_1s", COUNT, TRACED_ALLOCS, false},
+    {"longer", "longer", COUNT, TRACED_ALLOCS, false},
 };
 
 const char *const kernel_source_names[KERNEL_SOURCES] = {
-    [SOURCE_TRACER] = "threads and forks",
-    [SOURCE_FAULTS] = "page faults",
-    [SOURCE_FAULT_KINDS] = "kinds of fault",
-    [SOURCE_SYSCALLS] = "system calls",
-    [SOURCE_DIRECT_RECLAIM] = "direct reclaim",
-    [SOURCE_CGROUP_RECLAIM] = "cgroup reclaim",
-    [SOURCE_COMPACTION] = "compaction",
-    [SOURCE_OOM] = "OOM kills",
-    [SOURCE_DEFRAG] = "defrag slices",
-    [SOURCE_EXPIRY] = "expiry cycles",
-    [SOURCE_EVICTION] = "eviction",
-    [SOURCE_ALLOCS] = "allocations",
+    [TRACED_TASKS] = "threads and forks",
+    [TRACED_FAULTS] = "page faults",
+    [TRACED_FAULT_KINDS] = "kinds of fault",
+    [TRACED_SYSCALLS] = "system calls",
+    [TRACED_DIRECT_RECLAIM] = "direct reclaim",
+    [TRACED_CGROUP_RECLAIM] = "cgroup reclaim",
+    [TRACED_COMPACTION] = "compaction",
+    [TRACED_OOM] = "OOM kills",
+    [TRACED_DEFRAG] = "defrag slices",
+    [TRACED_EXPIRY] = "expiry cycles",
+    [TRACED_EVICTION] = "eviction",
+    [TRACED_ALLOCS] = "allocations",
 };
+
+struct phrase kernel_phrase(enum kernel_unit unit, uint64_t value)
+{
+    if (unit == NS)
+        return as_latency((double)value);
+    return unit == BYTES ? as_size((double)value) : as_count((double)value);
+}
 
 static void subtract_each(uint64_t *later, const uint64_t *earlier, size_t count)
 {

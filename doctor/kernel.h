@@ -12,19 +12,21 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "doctor/units.h"
+
 enum kernel_source {
-    SOURCE_TRACER, /* present whenever anything is */
-    SOURCE_FAULTS,
-    SOURCE_FAULT_KINDS,
-    SOURCE_SYSCALLS,
-    SOURCE_DIRECT_RECLAIM,
-    SOURCE_CGROUP_RECLAIM,
-    SOURCE_COMPACTION,
-    SOURCE_OOM,
-    SOURCE_DEFRAG,
-    SOURCE_EXPIRY,
-    SOURCE_EVICTION,
-    SOURCE_ALLOCS,
+    TRACED_TASKS, /* present whenever anything is */
+    TRACED_FAULTS,
+    TRACED_FAULT_KINDS,
+    TRACED_SYSCALLS,
+    TRACED_DIRECT_RECLAIM,
+    TRACED_CGROUP_RECLAIM,
+    TRACED_COMPACTION,
+    TRACED_OOM,
+    TRACED_DEFRAG, /* from here on, probes in the process's own code */
+    TRACED_EXPIRY,
+    TRACED_EVICTION,
+    TRACED_ALLOCS,
     KERNEL_SOURCES
 };
 
@@ -145,6 +147,9 @@ static inline bool kernel_knows(const struct kernel_figures *figures, const stru
 {
     return figures->present[row->source];
 }
+
+/* A value as people read it. */
+struct phrase kernel_phrase(enum kernel_unit unit, uint64_t value);
 
 /* Leaves in `later` what happened since `earlier`, a reading of the same tracer. */
 void kernel_subtract(struct kernel_figures *later, const struct kernel_figures *earlier);

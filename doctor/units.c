@@ -16,14 +16,30 @@ static struct phrase phrase_of(double number, int decimals, const char *unit)
     return phrase;
 }
 
+/* Three digits in the first of the `count` units, each `ratio` times the last, that leaves so few.
+ */
+static struct phrase scaled(double number, double ratio, const char *const *units, size_t count)
+{
+    size_t unit = 0;
+
+    for (; fabs(number) >= 999.5 && unit + 1 < count; unit++)
+        number /= ratio;
+    return phrase_of(number, unit ? (fabs(number) < 9.995) + (fabs(number) < 99.95) : 0,
+                     units[unit]);
+}
+
 struct phrase as_size(double bytes)
 {
     static const char *const units[] = {" B", " KB", " MB", " GB", " TB", " PB"};
-    size_t unit = 0;
 
-    for (; fabs(bytes) >= 999.5 && unit + 1 < sizeof units / sizeof *units; unit++)
-        bytes /= 1024;
-    return phrase_of(bytes, unit ? (fabs(bytes) < 9.995) + (fabs(bytes) < 99.95) : 0, units[unit]);
+    return scaled(bytes, 1024, units, sizeof units / sizeof *units);
+}
+
+struct phrase as_latency(double ns)
+{
+    static const char *const units[] = {" ns", " us", " ms", " s"};
+
+    return scaled(ns, 1000, units, sizeof units / sizeof *units);
 }
 
 struct phrase as_count(double count)

@@ -14,3 +14,5 @@ struct phrase as_count(double count);
 struct phrase as_percent(double share);
 /* "250 ms", "45 s", "12 min", "3.5 h", "20 days" */
 struct phrase as_duration(double seconds);
+/* To three digits, for what is brief: "850 ns", "12.3 us", "1.50 ms", "45.0 s" */
+struct phrase as_latency(double ns);

@@ -11,6 +11,7 @@ static const struct subcommand {
     enum status (*main)(int argc, char **argv);
     const char *summary;
 } subcommands[] = {
+    {"trace", trace_main, "Show what the kernel does to a local server's memory"},
     {"run", run_main, "Run a scripted workload on one server, or on several side by side"},
     {0},
 };

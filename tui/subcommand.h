@@ -9,3 +9,4 @@ enum status {
 };
 
 enum status run_main(int argc, char **argv);
+enum status trace_main(int argc, char **argv);
