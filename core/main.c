@@ -143,7 +143,7 @@ int main(int argc, char **argv)
     if (server.config.disable_thp)
         prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
     allow_all_descriptors();
-    server.config_file = load.file;
+    server.config_source = load.source;
     server_init(&server);
     greet(&server, &load);
 

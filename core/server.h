@@ -56,7 +56,7 @@ struct server {
 
     int64_t started;
     size_t startup_memory;
-    const char *config_file;
+    struct config_source config_source;
     char run_id[41];
 };
 

@@ -64,3 +64,28 @@ bool words_next(struct words *words, struct bytes *word)
     *word = (struct bytes){start, (size_t)(out - start)};
     return !words->unbalanced;
 }
+
+static void add_escaped(struct buffer *out, unsigned char byte)
+{
+    static const char named[] = "\\\"\n\r\t\a\b";
+    static const char names[] = "\\\"nrtab";
+    static const char digits[] = "0123456789abcdef";
+    const char *found = memchr(named, byte, sizeof named - 1);
+
+    if (found)
+        buffer_append(out, (char[]){'\\', names[found - named]}, 2);
+    else
+        buffer_append(out, (char[]){'\\', 'x', digits[byte >> 4], digits[byte & 15]}, 4);
+}
+
+void words_quote(struct buffer *out, struct bytes text)
+{
+    buffer_append(out, "\"", 1);
+    for (const char *at = text.data; at < text.data + text.len; at++) {
+        if (*at >= ' ' && *at <= '~' && *at != '"' && *at != '\\')
+            buffer_append(out, at, 1);
+        else
+            add_escaped(out, (unsigned char)*at);
+    }
+    buffer_append(out, "\"", 1);
+}

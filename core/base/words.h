@@ -4,7 +4,7 @@
  * else. Between single quotes only \' is special. */
 #pragma once
 
-#include "core/base/bytes.h"
+#include "core/base/buffer.h"
 
 struct words {
     char *next;
@@ -14,3 +14,12 @@ struct words {
 
 /* Unquotes the next word in place. False at the end of the line, or once `unbalanced` is set. */
 bool words_next(struct words *words, struct bytes *word);
+
+/* Whether a word can have this byte without being quoted. */
+static inline bool words_is_plain(char byte)
+{
+    return byte > ' ' && byte <= '~' && byte != '"' && byte != '\'' && byte != '\\';
+}
+
+/* Adds `text` between double quotes, in printable ASCII. */
+void words_quote(struct buffer *out, struct bytes text);

@@ -1,6 +1,8 @@
+#include <errno.h>
+
 #include "core/base/glob.h"
 #include "core/commands/call.h"
-#include "core/config/option.h"
+#include "core/config/rewrite.h"
 
 static bool is_asked_for(const struct call *call, const char *name)
 {
@@ -92,6 +94,24 @@ static void config_set(struct call *call)
     reply_ok(call->reply);
 }
 
+static void config_rewrite_command(struct call *call)
+{
+    struct server *server = call->server;
+
+    if (!server->config_source.file) {
+        call_fail(call, "ERR The server is running without a config file");
+    } else if (config_rewrite(&server->config, &server->config_source, server->heap)) {
+        log_write(&server->log, LOG_NOTICE, "Rewrote %s", server->config_source.file);
+        reply_ok(call->reply);
+    } else {
+        const char *cause = strerror(errno);
+
+        log_write(&server->log, LOG_WARNING, "Cannot rewrite %s: %s", server->config_source.file,
+                  cause);
+        reply_error(call->reply, "ERR Rewriting config file: %s", cause);
+    }
+}
+
 static void config_resetstat(struct call *call)
 {
     server_reset_stats(call->server);
@@ -104,6 +124,8 @@ static const struct command rows[] = {
      "The settings whose names match."},
     {"config|set", config_set, -4, COMMAND_ADMIN, NO_KEYS, "option value [option value ...]",
      "Changes settings: all of them, or none."},
+    {"config|rewrite", config_rewrite_command, 2, COMMAND_ADMIN, NO_KEYS, "",
+     "Brings the configuration file in line with the settings."},
     {"config|resetstat", config_resetstat, 2, COMMAND_ADMIN, NO_KEYS, "",
      "Zeroes the counters of INFO."},
     HELP_ROW("config"),

@@ -58,7 +58,7 @@ static void info_server(struct buffer *out, struct server *server)
     info_number(out, "hz", server->config.hz);
     info_number(out, "configured_hz", server->config.hz);
     info_text(out, "executable", realpath("/proc/self/exe", executable) ? executable : "");
-    info_text(out, "config_file", server->config_file);
+    info_text(out, "config_file", server->config_source.file ? server->config_source.file : "");
 }
 
 static void info_persistence(struct buffer *out, struct server *server)

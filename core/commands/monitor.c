@@ -2,32 +2,8 @@
 
 #include <inttypes.h>
 
+#include "core/base/words.h"
 #include "core/commands/secrets.h"
-
-static void add_escaped(struct buffer *line, unsigned char byte)
-{
-    static const char named[] = "\\\"\n\r\t\a\b";
-    static const char names[] = "\\\"nrtab";
-    static const char digits[] = "0123456789abcdef";
-    const char *found = memchr(named, byte, sizeof named - 1);
-
-    if (found)
-        buffer_append(line, (char[]){'\\', names[found - named]}, 2);
-    else
-        buffer_append(line, (char[]){'\\', 'x', digits[byte >> 4], digits[byte & 15]}, 4);
-}
-
-static void add_quoted(struct buffer *line, struct bytes text)
-{
-    buffer_append(line, " \"", 2);
-    for (const char *at = text.data; at < text.data + text.len; at++) {
-        if (*at >= ' ' && *at <= '~' && *at != '"' && *at != '\\')
-            buffer_append(line, at, 1);
-        else
-            add_escaped(line, (unsigned char)*at);
-    }
-    buffer_append(line, "\"", 1);
-}
 
 static void describe(struct buffer *line, const struct call *call)
 {
@@ -38,8 +14,10 @@ static void describe(struct buffer *line, const struct call *call)
                   now % SECOND / MICROSECOND, call->client->database,
                   origin->over_unix ? "unix:" : "",
                   origin->over_unix ? call->server->config.unixsocket.data : origin->address);
-    for (size_t i = 0; i < call->argc; i++)
-        add_quoted(line, secrets_hide(call, i));
+    for (size_t i = 0; i < call->argc; i++) {
+        buffer_append(line, " ", 1);
+        words_quote(line, secrets_hide(call, i));
+    }
     buffer_append(line, "\r\n", 2);
 }
 

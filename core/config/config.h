@@ -71,6 +71,12 @@ struct config {
     int64_t active_defrag_rss_slack;
 };
 
+/* Where the settings came from. Both are NULL without a file, and last as long as the process. */
+struct config_source {
+    const char *file;
+    const char *folder; /* in which its relative includes were looked for */
+};
+
 enum access {
     ACCESS_NO,
     ACCESS_YES,

@@ -4,6 +4,7 @@
 #include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "core/base/words.h"
 #include "core/config/foreign.h"
@@ -52,6 +53,10 @@ static bool include(struct config_load *load, struct directive *directive)
     if (load->includes == INCLUDE_DEPTH_LIMIT)
         return fail(load, directive, "files include each other too deeply");
     buffer_append(&directive->value, "", 1);
+    if (load->previewed && *buffer_bytes(&directive->value).data != '/') {
+        buffer_insert(&directive->value, 0, bytes_of("/"));
+        buffer_insert(&directive->value, 0, bytes_of(load->previewed->folder));
+    }
     if (glob(buffer_bytes(&directive->value).data, GLOB_NOMAGIC, NULL, &matches) != 0)
         return true;
     load->includes++;
@@ -72,11 +77,6 @@ static bool note_foreign(struct config_load *load, const struct directive *direc
     return true;
 }
 
-static bool takes_words(const struct option *option)
-{
-    return option && (option->type == OPTION_WORDS || option->type == OPTION_CUSTOM);
-}
-
 static bool apply(struct config_load *load, struct directive *directive)
 {
     const struct option *option = option_find(directive->name);
@@ -84,7 +84,7 @@ static bool apply(struct config_load *load, struct directive *directive)
 
     if (!option && !bytes_is(directive->name, "include"))
         return note_foreign(load, directive);
-    if (directive->arguments != 1 && !takes_words(option))
+    if (directive->arguments != 1 && !option_takes_words(option))
         return fail(load, directive, "wrong number of arguments: it takes one");
     if (!option)
         return include(load, directive);
@@ -92,9 +92,15 @@ static bool apply(struct config_load *load, struct directive *directive)
            fail(load, directive, problem);
 }
 
+size_t config_mark_length(struct bytes text)
+{
+    struct bytes mark = bytes_of("\xef\xbb\xbf");
+
+    return text.len >= mark.len && memcmp(text.data, mark.data, mark.len) == 0 ? mark.len : 0;
+}
+
 static bool load_line(struct config_load *load, char *line, size_t length)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
     struct words words = {.next = line, .end = line + length};
     struct directive directive = {.name = bytes_of(""), .value = {.heap = load->heap}};
     struct bytes word;
@@ -109,8 +115,7 @@ static bool load_line(struct config_load *load, char *line, size_t length)
         buffer_printf(&load->error, "lines end in CR alone: save the file with LF or CRLF");
         return false;
     }
-    if (strncmp(line, byte_order_mark, strlen(byte_order_mark)) == 0)
-        words.next += strlen(byte_order_mark);
+    words.next += config_mark_length((struct bytes){line, length});
     if (words.next[strspn(words.next, " \t")] == '#' ||
         (!words_next(&words, &directive.name) && !words.unbalanced))
         return true;
@@ -131,7 +136,7 @@ static bool load_stream(struct config_load *load, FILE *file, const char *path)
     bool loaded = true;
 
     for (ssize_t length; loaded && (length = getline(&line, &capacity, file)) >= 0; number++)
-        loaded = load_line(load, line, (size_t)length);
+        loaded = load_line(load, line, (size_t)length) || load->previewed;
     if (!loaded)
         locate_error(load, path, number);
     else if (ferror(file))
@@ -192,8 +197,7 @@ bool config_load(struct config_load *load, int argc, char **argv)
     } else if (argv < end && !is_flag(*argv)) {
         if (!load_file(load, *argv))
             return false;
-        if (!realpath(*argv++, load->file))
-            load->file[0] = '\0';
+        load->source = (struct config_source){realpath(*argv++, NULL), getcwd(NULL, 0)};
     }
     if (argv < end && !is_flag(*argv)) {
         buffer_printf(&load->error, "command line: expected an --option, not '%s'", *argv);
@@ -203,4 +207,19 @@ bool config_load(struct config_load *load, int argc, char **argv)
         if (!load_flag(load, &argv, end))
             return false;
     return true;
+}
+
+void config_preview(struct config *config, struct heap *heap, const struct config_source *source,
+                    struct bytes text)
+{
+    struct config_load load = {config, heap, .idle.heap = heap, .error.heap = heap,
+                               .previewed = source};
+    FILE *file = fmemopen((char *)text.data, text.len, "r");
+
+    if (file) {
+        load_stream(&load, file, source->file);
+        fclose(file);
+    }
+    buffer_free(&load.idle);
+    buffer_free(&load.error);
 }

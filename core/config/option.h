@@ -41,6 +41,11 @@ struct option {
 /* Ends with a row that has no name. */
 extern const struct option options[];
 
+static inline bool option_takes_words(const struct option *option)
+{
+    return option && (option->type == OPTION_WORDS || option->type == OPTION_CUSTOM);
+}
+
 /* NULL if there is none. Letter case does not matter. */
 const struct option *option_find(struct bytes name);
 
