@@ -62,7 +62,7 @@ struct key call_look(struct call *call, struct bytes name)
     return key;
 }
 
-static bool check_type(struct call *call, const struct key *key, enum value_type type)
+bool call_check_type(struct call *call, const struct key *key, enum value_type type)
 {
     return !key->entry || value_type(key->entry) == type ||
            call_fail(call, "WRONGTYPE Operation against a key holding the wrong kind of value");
@@ -71,13 +71,13 @@ static bool check_type(struct call *call, const struct key *key, enum value_type
 bool call_write(struct call *call, struct bytes name, enum value_type type, struct key *key)
 {
     *key = call_find(call, name);
-    return check_type(call, key, type);
+    return call_check_type(call, key, type);
 }
 
 bool call_read(struct call *call, struct bytes name, enum value_type type, struct key *key)
 {
     *key = call_look(call, name);
-    return check_type(call, key, type);
+    return call_check_type(call, key, type);
 }
 
 void call_prefetch(const struct call *call, size_t first, size_t step, size_t i)

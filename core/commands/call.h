@@ -30,7 +30,9 @@ struct key call_peek(struct call *call, struct bytes name);
 /* Nor is this a hit or a miss, so a tool that surveys the keys leaves no trace. NULL if absent. */
 const struct entry *call_inspect(struct call *call, struct bytes name);
 
-/* The same, but false if the key is present with another type. */
+/* False if the key is present with another type. */
+bool call_check_type(struct call *call, const struct key *key, enum value_type type);
+/* Finding or looking, and then that check. */
 bool call_write(struct call *call, struct bytes name, enum value_type type, struct key *key);
 bool call_read(struct call *call, struct bytes name, enum value_type type, struct key *key);
 

@@ -155,8 +155,8 @@ static void reply_keys(struct call *call, bool with_uses)
     struct key_run movable = movable_keys(verb, argc, argv);
     reply_array(call->reply, fixed.count + movable.count);
     for (size_t i = 0; i < fixed.count + movable.count; i++) {
-        size_t at =
-            i < fixed.count ? fixed.first + i * fixed.step : movable.first + i - fixed.count;
+        size_t at = i < fixed.count ? fixed.first + i * fixed.step
+                                    : movable.first + (i - fixed.count) * movable.step;
 
         if (with_uses)
             reply_array(call->reply, 2);

@@ -26,18 +26,21 @@ enum command_flag {
 };
 
 /* Which arguments are keys: every `step`th from `first` to `last`. A negative `last` counts from
- * the end. Apart from those, the argument at `counted`, if not 0, says how many keys follow it. */
+ * the end. Apart from those, the argument at `counted`, if not 0, says how many keys follow it,
+ * each with `values` arguments after it. */
 struct key_range {
     int8_t first;
     int8_t last;
     int8_t step;
     int8_t counted;
+    int8_t values;
 };
 
 /* For the `keys` of a row. */
 // clang-format off
-#define KEYS(first, last, step) {first, last, step, 0}
-#define COUNTED_KEYS(at) {0, 0, 0, at}
+#define KEYS(first, last, step) {first, last, step, 0, 0}
+#define COUNTED_KEYS(at) {0, 0, 0, at, 0}
+#define COUNTED_PAIRS(at) {0, 0, 0, at, 1}
 #define NO_KEYS KEYS(0, 0, 0)
 #define ONE_KEY KEYS(1, 1, 1)
 #define TWO_KEYS KEYS(1, 2, 1)

@@ -55,15 +55,15 @@ static const struct key_use {
      "persist pexpire pexpireat setrange zadd"},
     {"RW insert", NULL, "append hsetnx linsert lpush lpushx rpush rpushx sadd"},
     {"RW delete", NULL,
-     "hdel lrem ltrim srem zrem zremrangebylex zremrangebyrank zremrangebyscore"},
+     "delex hdel lrem ltrim srem zrem zremrangebylex zremrangebyrank zremrangebyscore"},
     {"RW access delete", NULL,
      "blmpop blpop brpop bzmpop bzpopmax bzpopmin getdel hgetdel lmpop lpop rpop spop zmpop "
      "zpopmax "
      "zpopmin"},
-    {"OW update", NULL, "mset psetex setex"},
+    {"OW update", NULL, "mset msetex psetex setex"},
     {"OW insert", NULL, "msetnx setnx"},
     {"not_key", NULL, "spublish ssubscribe sunsubscribe"},
-    {"RM delete", NULL, "del unlink"},
+    {"RM delete", NULL, "del delifeq unlink"},
     {"OW update", "RO access",
      "bitop sdiffstore sinterstore sunionstore zdiffstore zinterstore zrangestore zunionstore"},
     {"RO access", "OW update", "copy sort"},
@@ -95,7 +95,8 @@ size_t command_key_specs(const struct verb *verb, struct key_spec specs[static K
     if (keys.first)
         specs[count++] = (struct key_spec){others, KEYS(keys.first, keys.last, keys.step)};
     if (keys.counted)
-        specs[count++] = (struct key_spec){others, COUNTED_KEYS(keys.counted)};
+        specs[count++] =
+            (struct key_spec){others, {.counted = keys.counted, .values = keys.values}};
     if (is_among("sort sort_ro", verb))
         specs[count++] = (struct key_spec){use.first, NO_KEYS}; /* BY and GET */
     if (is_among("sort", verb))
@@ -139,7 +140,7 @@ static void reply_key_spec(struct reply *reply, const struct key_spec *spec)
         open_search(reply, "find_keys", "keynum", 3);
         reply_number(reply, "keynumidx", 0);
         reply_number(reply, "firstkey", 1);
-        reply_number(reply, "keystep", 1);
+        reply_number(reply, "keystep", 1 + keys.values);
     } else {
         open_search(reply, "begin_search", "unknown", 0);
         open_search(reply, "find_keys", "unknown", 0);

@@ -14,6 +14,9 @@ struct time_form {
 #define UNIX_SECONDS ((struct time_form){1000, false})
 #define UNIX_MILLISECONDS ((struct time_form){1, false})
 
+#define DEADLINE_SYNTAX                                                                            \
+    "EX seconds | PX milliseconds | EXAT unix-time-seconds | PXAT unix-time-milliseconds"
+
 /* Recognises EX, PX, EXAT and PXAT. */
 bool deadline_option(struct bytes word, struct time_form *form);
 

@@ -3,6 +3,7 @@
 
 #define FOR_EACH_FAMILY(X)                                                                         \
     X(string_commands)                                                                             \
+    X(string_condition_commands)                                                                   \
     X(counter_commands)                                                                            \
     X(lcs_commands)                                                                                \
     X(bit_commands)                                                                                \

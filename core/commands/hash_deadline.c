@@ -297,7 +297,6 @@ enum {
 };
 
 #define FIELDS "FIELDS numfields field [field ...]"
-#define TIMES "EX seconds | PX milliseconds | EXAT unix-time-seconds | PXAT unix-time-milliseconds"
 
 static const struct command rows[] = {
     {"hexpire", hexpire, -6, CHANGES, ONE_KEY, "key seconds [NX | XX | GT | LT] " FIELDS,
@@ -317,12 +316,13 @@ static const struct command rows[] = {
     {"hpexpiretime", hpexpiretime, -5, SHOWS, ONE_KEY, "key " FIELDS,
      "When fields expire, in Unix milliseconds."},
     {"hpersist", hpersist, -5, CHANGES, ONE_KEY, "key " FIELDS, "Takes fields' deadlines away."},
-    {"hgetex", hgetex, -5, CHANGES, ONE_KEY, "key [" TIMES " | PERSIST] " FIELDS,
+    {"hgetex", hgetex, -5, CHANGES, ONE_KEY, "key [" DEADLINE_SYNTAX " | PERSIST] " FIELDS,
      "The values of fields, whose deadlines it can change."},
     {"hgetdel", hgetdel, -5, CHANGES, ONE_KEY, "key " FIELDS,
      "Removes fields, and answers with their values."},
     {"hsetex", hsetex, -6, CHANGES | COMMAND_DENYOOM, ONE_KEY,
-     "key [FNX | FXX] [" TIMES " | KEEPTTL] FIELDS numfields field value [field value ...]",
+     "key [FNX | FXX] [" DEADLINE_SYNTAX
+     " | KEEPTTL] FIELDS numfields field value [field value ...]",
      "Stores fields with a deadline."},
 };
 

@@ -124,6 +124,12 @@ bool hash_request_of_hgetex(struct call *call, struct hash_request *request)
     return has_list(call, request);
 }
 
+/* Valkey has conditions on the key too. In its stream they are known to have held. */
+static bool is_settled(const struct call *call, struct bytes word)
+{
+    return call->server->expiry.applying && (bytes_is(word, "nx") || bytes_is(word, "xx"));
+}
+
 bool hash_request_of_hsetex(struct call *call, struct hash_request *request)
 {
     for (size_t i = 2; i < call->argc; i++) {
@@ -134,7 +140,7 @@ bool hash_request_of_hsetex(struct call *call, struct hash_request *request)
                 return call_fail(call, "ERR Only one of FXX or FNX arguments can be specified");
             request->if_all_absent = if_absent;
             request->if_all_present = !if_absent;
-        } else if (!parse_option(call, &i, true, request)) {
+        } else if (!is_settled(call, call->argv[i]) && !parse_option(call, &i, true, request)) {
             return false;
         }
     }

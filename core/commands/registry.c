@@ -131,9 +131,10 @@ struct key_run verb_fixed_keys(const struct verb *verb, size_t argc)
 struct key_run verb_counted_keys(const struct verb *verb, size_t argc, const struct bytes *argv)
 {
     size_t at = (size_t)verb->row->keys.counted;
+    size_t step = 1 + (size_t)verb->row->keys.values;
     int64_t count;
 
-    if (!at || !number_parse(argv[at], &count) || (uint64_t)count >= argc - at)
+    if (!at || !number_parse(argv[at], &count) || (uint64_t)count > (argc - at - 1) / step)
         return (struct key_run){0, 0, 1};
-    return (struct key_run){at + 1, (size_t)count, 1};
+    return (struct key_run){at + 1, (size_t)count, step};
 }

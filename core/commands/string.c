@@ -1,6 +1,7 @@
 #include "core/store/string.h"
 #include "core/commands/deadline.h"
 #include "core/commands/span.h"
+#include "core/commands/string_condition.h"
 
 static void reply_string(struct reply *reply, const struct entry *entry)
 {
@@ -125,22 +126,45 @@ struct set_options {
     bool if_absent;
     bool if_present;
     bool get;
+    struct string_condition condition;
     struct deadline_choice deadline;
 };
 
-static bool parse_set_options(struct call *call, struct set_options *options)
+/* A condition may be repeated, but not mixed with another. */
+static bool choose_condition(const struct call *call, size_t *i, struct set_options *options)
 {
-    for (size_t i = 3; i < call->argc; i++) {
-        if (bytes_is(call->argv[i], "nx") && !options->if_present)
+    struct string_condition *chosen = &options->condition;
+    struct string_condition next;
+
+    if (*i + 1 == call->argc || !string_condition_parse(&call->argv[*i], &next) ||
+        (chosen->operand &&
+         (next.negated != chosen->negated || next.by_digest != chosen->by_digest)))
+        return false;
+    *chosen = next;
+    ++*i;
+    return true;
+}
+
+static bool parse_set_options(struct call *call, size_t first, struct set_options *options)
+{
+    for (size_t i = first; i < call->argc; i++) {
+        if (bytes_is(call->argv[i], "nx"))
             options->if_absent = true;
-        else if (bytes_is(call->argv[i], "xx") && !options->if_absent)
+        else if (bytes_is(call->argv[i], "xx"))
             options->if_present = true;
         else if (bytes_is(call->argv[i], "get"))
             options->get = true;
-        else if (!choose_deadline(call, &i, "keepttl", &options->deadline))
+        else if (!choose_condition(call, &i, options) &&
+                 !choose_deadline(call, &i, "keepttl", &options->deadline))
             return call_fail_syntax(call);
     }
-    return true;
+    return options->if_absent + options->if_present + !!options->condition.operand <= 1 ||
+           call_fail_syntax(call);
+}
+
+static bool presence_suits(const struct key *key, const struct set_options *options)
+{
+    return key->entry ? !options->if_absent : !options->if_present;
 }
 
 /* States what a key has become, which is `value` or nothing. */
@@ -157,6 +181,19 @@ static void state_string(struct call *call, const struct key *key, struct bytes 
                                number_format(key_deadline(key), digits)));
 }
 
+/* `deadline` is the choice's time, if it has one. */
+static bool store_as_chosen(struct call *call, struct key *key, struct bytes value,
+                            const struct deadline_choice *choice, int64_t deadline, size_t mark)
+{
+    if (choice->option.len && !choice->time)
+        deadline = key_deadline(key);
+    if (!store(call, key, value, deadline, choice->time != NULL, mark))
+        return false;
+    if (call_is_propagated(call))
+        state_string(call, key, value);
+    return true;
+}
+
 static void set_with(struct call *call, struct bytes value, const struct set_options *options)
 {
     const struct deadline_choice *choice = &options->deadline;
@@ -168,20 +205,16 @@ static void set_with(struct call *call, struct bytes value, const struct set_opt
         return;
     if (!options->get)
         key = call_find(call, call->argv[1]);
-    else if (!get_key(call, &key))
+    else if (!call_read(call, call->argv[1], TYPE_STRING, &key))
         return;
-    if (key.entry ? options->if_absent : options->if_present) {
-        if (!options->get)
-            reply_null(call->reply);
+
+    bool applies = presence_suits(&key, options);
+    if (options->condition.operand &&
+        !string_condition_test(call, &options->condition, &key, &applies))
         return;
-    }
-    if (choice->option.len && !choice->time)
-        deadline = key_deadline(&key);
-    if (!store(call, &key, value, deadline, choice->time != NULL, mark))
-        return;
-    if (call_is_propagated(call))
-        state_string(call, &key, value);
-    if (!options->get)
+    if (options->get || !applies)
+        reply_string(call->reply, options->get ? key.entry : NULL);
+    if (applies && store_as_chosen(call, &key, value, choice, deadline, mark) && !options->get)
         reply_ok(call->reply);
 }
 
@@ -189,7 +222,7 @@ static void set(struct call *call)
 {
     struct set_options options = {0};
 
-    if (parse_set_options(call, &options))
+    if (parse_set_options(call, 3, &options))
         set_with(call, call->argv[2], &options);
 }
 
@@ -238,18 +271,61 @@ static void mset(struct call *call)
         reply_ok(call->reply);
 }
 
-static void msetnx(struct call *call)
+/* Of the pairs from `argv[first]` up to `argv[end]`. If not, it has replied 0. */
+static bool all_suit(struct call *call, size_t first, size_t end, const struct set_options *options)
 {
-    if (!has_pairs(call))
-        return;
-    for (size_t i = 1; i < call->argc; i += 2) {
-        if (call_find(call, call->argv[i]).entry) {
+    for (size_t i = first; i < end && (options->if_absent || options->if_present); i += 2) {
+        struct key key = call_find(call, call->argv[i]);
+
+        if (!presence_suits(&key, options)) {
             reply_integer(call->reply, 0);
-            return;
+            return false;
         }
     }
-    if (store_pairs(call))
+    return true;
+}
+
+static void msetnx(struct call *call)
+{
+    if (has_pairs(call) &&
+        all_suit(call, 1, call->argc, &(struct set_options){.if_absent = true}) &&
+        store_pairs(call))
         reply_integer(call->reply, 1);
+}
+
+/* Sets `*end` to the index after the pairs. */
+static bool parse_msetex(struct call *call, size_t *end, struct set_options *options)
+{
+    int64_t count;
+
+    if (!call_integer_in(call, call->argv[1], 1, INT32_MAX,
+                         "ERR invalid numkeys value or out of range", &count))
+        return false;
+    *end = 2 + 2 * (size_t)count;
+    return parse_set_options(call, *end, options) &&
+           ((*end <= call->argc && !options->get && !options->condition.operand) ||
+            call_fail_syntax(call));
+}
+
+static void msetex(struct call *call)
+{
+    struct set_options options = {0};
+    const struct deadline_choice *choice = &options.deadline;
+    int64_t deadline = NO_DEADLINE;
+    size_t end;
+
+    if (!parse_msetex(call, &end, &options) ||
+        (choice->time && !deadline_parse(call, *choice->time, choice->form, 1, &deadline)) ||
+        !all_suit(call, 2, end, &options))
+        return;
+    for (size_t i = 2; i < end; i += 2) {
+        struct key key = call_find(call, call->argv[i]);
+
+        if (!store_as_chosen(call, &key, call->argv[i + 1], choice, deadline,
+                             reply_mark(call->reply)))
+            return;
+    }
+    reply_integer(call->reply, 1);
 }
 
 /* ---- Parts of a string ---- */
@@ -335,14 +411,12 @@ static const struct command rows[] = {
     {"getdel", getdel, 2, COMMAND_WRITE | COMMAND_FAST, ONE_KEY, "key",
      "Returns a key's string, and deletes the key."},
     {"getex", getex, -2, COMMAND_WRITE | COMMAND_FAST, ONE_KEY,
-     "key [EX seconds | PX milliseconds | EXAT unix-time-seconds | PXAT unix-time-milliseconds | "
-     "PERSIST]",
-     "Returns a key's string, and changes its deadline."},
+     "key [" DEADLINE_SYNTAX " | PERSIST]", "Returns a key's string, and changes its deadline."},
     {"mget", mget, -2, COMMAND_READONLY | COMMAND_FAST, ALL_KEYS, "key [key ...]",
      "The strings of several keys."},
     {"set", set, -3, COMMAND_WRITE | COMMAND_DENYOOM, ONE_KEY,
-     "key value [NX | XX] [GET] [EX seconds | PX milliseconds | EXAT unix-time-seconds | "
-     "PXAT unix-time-milliseconds | KEEPTTL]",
+     "key value [NX | XX | IFEQ value | IFNE value | IFDEQ digest | IFDNE digest] [GET] "
+     "[" DEADLINE_SYNTAX " | KEEPTTL]",
      "Stores a string, in place of any value."},
     {"getset", getset, 3, COMMAND_WRITE | COMMAND_DENYOOM | COMMAND_FAST, ONE_KEY, "key value",
      "Stores a string, and returns the one before."},
@@ -356,6 +430,9 @@ static const struct command rows[] = {
      "Stores several strings."},
     {"msetnx", msetnx, -3, COMMAND_WRITE | COMMAND_DENYOOM, KEYS(1, -1, 2),
      "key value [key value ...]", "Stores several strings if all the keys are absent."},
+    {"msetex", msetex, -4, COMMAND_WRITE | COMMAND_DENYOOM, COUNTED_PAIRS(1),
+     "numkeys key value [key value ...] [NX | XX] [" DEADLINE_SYNTAX " | KEEPTTL]",
+     "Stores several strings with one deadline: all of them, or none."},
     {"strlen", strlen_command, 2, COMMAND_READONLY | COMMAND_FAST, ONE_KEY, "key",
      "The length of a string."},
     {"append", append, 3, COMMAND_WRITE | COMMAND_DENYOOM | COMMAND_FAST, ONE_KEY, "key value",
