@@ -86,3 +86,19 @@ void changes_flush(struct server *server, struct keyspace *space, bool lazily)
     if (!server->store.keys)
         defrag_stop(&server->defrag, STOP_FLUSHED);
 }
+
+void changes_replace_all(struct server *server, struct keyspace *fresh)
+{
+    defrag_stop(&server->defrag, STOP_FLUSHED);
+    for (size_t i = 0; i < (size_t)server->config.databases; i++) {
+        struct keyspace *space = &server->spaces[i];
+
+        watching_signal_all(server, i, space);
+        watching_signal_all(server, i, &fresh[i]);
+        keyspace_clear(space, true);
+        fresh[i].walk = space->walk;
+        *space = fresh[i];
+        keyspace_init(&fresh[i], &server->store);
+        waiting_signal_all(server, i);
+    }
+}

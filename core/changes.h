@@ -22,5 +22,8 @@ void changes_remove(struct server *server, struct key *key, bool lazily, enum ev
 /* Empties a database. */
 void changes_flush(struct server *server, struct keyspace *space, bool lazily);
 
+/* Replaces the contents of all databases with those of `fresh`, and leaves these empty. */
+void changes_replace_all(struct server *server, struct keyspace *fresh);
+
 /* Exchanges the contents of two databases. Clients stay with the numbers. */
 void changes_swap(struct server *server, size_t a, size_t b);

@@ -2,8 +2,8 @@
 
 #include "core/changes.h"
 #include "core/server.h"
-#include "defrag/probe.h"
 #include "core/store/atom.h"
+#include "defrag/probe.h"
 
 #define SLICE (250 * MICROSECOND)
 
@@ -174,6 +174,10 @@ void expiry_run(struct server *server)
 {
     const struct expiry *expiry = &server->expiry;
 
+    if (server->loading.active) {
+        server->expiry.due = NEVER;
+        return;
+    }
     if (expiry->behind && expiry->due == NEVER && server->now >= expiry->fast_due)
         start_fast_cycle(server);
     if (server->now >= expiry->due)

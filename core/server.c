@@ -44,12 +44,17 @@ void server_init(struct server *server)
     server_read_clock(server);
     server->started = server->now;
     server->expiry.due = server->eviction.over_from = NEVER;
+    janitor_init(&server->janitor, server->heap);
+    saving_init(server);
     pressure_init(&server->pressure);
     server_apply_config(server);
 }
 
 void server_free(struct server *server)
 {
+    child_cancel(server);
+    loading_cancel(server);
+    janitor_free(&server->janitor);
     defrag_stop(&server->defrag, STOP_DISABLED);
     for (int64_t i = 0; i < server->config.databases; i++)
         keyspace_clear(&server->spaces[i], false);
@@ -98,6 +103,16 @@ void server_reset_stats(struct server *server)
     registry_reset_stats(&server->commands);
 }
 
+void server_fail(struct server *server)
+{
+    server->stopping = server->failed = true;
+}
+
+void server_pause_defrag(struct server *server)
+{
+    defrag_pause(&server->defrag, child_lives(&server->child) || server->loading.active);
+}
+
 void server_read_clock(struct server *server)
 {
     server->now = clock_ns(CLOCK_MONOTONIC);
@@ -115,6 +130,8 @@ static void tick(struct server *server)
     peak_age(&stats->output_peak, server->now);
     stopwatch_calibrate(&server->stopwatch);
     expiry_tick(server);
+    janitor_poll(&server->janitor);
+    saving_tick(server);
 }
 
 /* Changes whenever the main thread does more than sleep, tick and defragment. */

@@ -8,6 +8,10 @@
 #include "core/commands/registry.h"
 #include "core/commands/slowlog.h"
 #include "core/config/config.h"
+#include "core/persist/child.h"
+#include "core/persist/file.h"
+#include "core/persist/loading.h"
+#include "core/persist/saving.h"
 #include "core/pressure.h"
 #include "core/propagate.h"
 #include "core/stats.h"
@@ -36,6 +40,11 @@ struct server {
     struct reaper reaper;
     struct pressure pressure;
 
+    struct child child;
+    struct janitor janitor;
+    struct loading loading;
+    struct saving saving;
+
     struct registry commands;
     struct clients clients;
     struct waiting waiting;
@@ -53,6 +62,7 @@ struct server {
     int64_t now_ms; /* Unix */
     int64_t tick_due;
     bool stopping;
+    bool failed;
 
     int64_t started;
     size_t startup_memory;
@@ -67,6 +77,12 @@ void server_free(struct server *server);
 /* Makes the settings in `config` take effect. */
 void server_apply_config(struct server *server);
 void server_reset_stats(struct server *server);
+
+/* Stops at once, with nothing saved and an exit status of 1. */
+void server_fail(struct server *server);
+
+/* Pauses defragmentation while a child lives or a load is active, and resumes it after. */
+void server_pause_defrag(struct server *server);
 
 void server_read_clock(struct server *server);
 

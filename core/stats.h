@@ -61,6 +61,8 @@ struct stats {
     struct expiry_stats expired;
     struct eviction_stats evicted;
     size_t peak_memory;
+    uint64_t forks;
+    int64_t fork_ns; /* of the latest */
 
     struct rate command_rate;
     struct rate input_rate;

@@ -168,7 +168,7 @@ static void run_slice(struct defrag *engine, int64_t began)
 
 static bool check_wanted(const struct defrag *engine)
 {
-    return engine->options.enabled && engine->heap->can_defrag &&
+    return engine->options.enabled && engine->heap->can_defrag && !engine->paused &&
            engine->checked_frees != engine->heap->frees &&
            !(running(engine) && engine->pacer.percent == effort_limit(&engine->options));
 }
@@ -300,7 +300,9 @@ bool defrag_start(struct defrag *engine)
 
     if (!engine->heap->can_defrag)
         return false;
-    engine->again = engine->pass.stage >= PASS_RELEASING;
+    engine->again = engine->pass.stage >= PASS_RELEASING || engine->paused;
+    if (engine->paused)
+        return true;
     if (!running(engine))
         begin_pass(engine, now, effort_limit(&engine->options));
     hurry(engine, now);
@@ -309,11 +311,29 @@ bool defrag_start(struct defrag *engine)
 
 void defrag_stop(struct defrag *engine, enum pass_stop why)
 {
+    engine->again = false;
     if (!running(engine))
         return;
-    engine->again = false;
     pass_cut_short(&engine->pass, why);
     hurry(engine, engine->clock(CLOCK_MONOTONIC));
+}
+
+void defrag_pause(struct defrag *engine, bool paused)
+{
+    if (paused == engine->paused)
+        return;
+    engine->paused = paused;
+    if (paused) {
+        /* A pass that the waste started is started by it again. */
+        bool owed = engine->again || (engine->urgent && engine->pass.stage < PASS_RELEASING);
+
+        defrag_stop(engine, STOP_PAUSED);
+        engine->again = owed;
+    } else if (engine->again || engine->options.move_all) {
+        defrag_start(engine);
+    } else {
+        engine->checked_frees = engine->heap->frees - 1;
+    }
 }
 
 void defrag_press(struct defrag *engine, bool pass_wanted)

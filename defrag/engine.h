@@ -44,7 +44,8 @@ struct defrag {
     struct heap *heap;
     clock_reader *clock;
 
-    bool again;  /* another pass was asked for while this one was ending */
+    bool paused;
+    bool again;  /* another pass was asked for while this one was ending, or during a pause */
     bool urgent; /* the pass gets `effort_max` whatever the waste */
     int64_t pass_began;
     int64_t last_busy;       /* when the thread last had other work */
@@ -75,6 +76,10 @@ void defrag_run(struct defrag *engine, bool alone);
  * this jemalloc cannot be defragmented. */
 bool defrag_start(struct defrag *engine);
 void defrag_stop(struct defrag *engine, enum pass_stop why);
+
+/* While it is paused nothing moves, as an owner needs that shares its pages with a forked child. A
+ * pass under way gives back its holes and ends, and is made up for afterwards. Purging goes on. */
+void defrag_pause(struct defrag *engine, bool paused);
 
 /* For an owner that is short of memory: has free pages purged at once, and starts a pass as
  * defrag_start() does, unless the engine is off or resting after a fruitless one. */

@@ -148,7 +148,7 @@ const char *pass_stop_name(enum pass_stop stop)
 {
     static const char *const names[] = {
         [STOP_NONE] = "none",       [STOP_FINISHED] = "finished",   [STOP_DISABLED] = "disabled",
-        [STOP_FLUSHED] = "flushed", [STOP_NO_MEMORY] = "no-memory",
+        [STOP_FLUSHED] = "flushed", [STOP_NO_MEMORY] = "no-memory", [STOP_PAUSED] = "paused",
     };
 
     return names[stop];

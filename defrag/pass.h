@@ -33,6 +33,7 @@ enum pass_stop {
     STOP_DISABLED,
     STOP_FLUSHED,
     STOP_NO_MEMORY,
+    STOP_PAUSED,
 };
 
 struct pass {

@@ -31,6 +31,22 @@ size_t process_resident_bytes(void)
     return second ? strtoul(second, NULL, 10) * (size_t)getpagesize() : 0;
 }
 
+size_t process_private_bytes(void)
+{
+    static const char label[] = "Private_Dirty:";
+    FILE *file = fopen("/proc/self/smaps_rollup", "re");
+    size_t kilobytes = 0;
+    char line[256];
+
+    if (!file)
+        return 0;
+    while (fgets(line, sizeof line, file))
+        if (strncmp(line, label, strlen(label)) == 0)
+            kilobytes = strtoul(line + strlen(label), NULL, 10);
+    fclose(file);
+    return kilobytes * 1024;
+}
+
 /* In a container the mount's root may be the group itself, so every level up to it is tried. */
 static size_t lowest_limit(const char *root, const char *mount, char *group, const char *name,
                            size_t lowest)

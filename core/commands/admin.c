@@ -1,12 +1,11 @@
 /* Stopping the server, and looking inside it. */
 #include "core/commands/call.h"
+#include "core/shutdown.h"
 #include "core/store/digest.h"
 
 static void shutdown_command(struct call *call)
 {
-    bool save = false;
-    bool no_save = false;
-    bool force = false;
+    struct shutdown_request request = {0};
 
     if (call->argc == 2 && bytes_is(call->argv[1], "abort")) {
         call_fail(call, "ERR No shutdown in progress.");
@@ -15,24 +14,21 @@ static void shutdown_command(struct call *call)
     for (size_t i = 1; i < call->argc; i++) {
         struct bytes word = call->argv[i];
 
-        if (bytes_is(word, "save") && !no_save) {
-            save = true;
-        } else if (bytes_is(word, "nosave") && !save) {
-            no_save = true;
+        if (bytes_is(word, "save") && !request.no_save) {
+            request.save = true;
+        } else if (bytes_is(word, "nosave") && !request.save) {
+            request.no_save = true;
         } else if (bytes_is(word, "force")) {
-            force = true;
+            request.force = true;
         } else if (!bytes_is(word, "now")) {
             call_fail_syntax(call);
             return;
         }
     }
-    if (save && !force) {
-        call_fail(call, "ERR snug keeps data in memory only, and cannot save it");
-        return;
-    }
     log_write(&call->server->log, LOG_NOTICE, "Shutdown requested by %s",
               call->client->origin.address);
-    call->server->stopping = true;
+    if (!shutdown_begin(call->server, request))
+        call_fail(call, "ERR Errors trying to SHUTDOWN. Check logs.");
 }
 
 static void reply_digest(struct reply *reply, const struct digest *digest)
@@ -76,17 +72,39 @@ static void debug_set_active_expire(struct call *call)
     reply_ok(call->reply);
 }
 
+static void debug_reload(struct call *call)
+{
+    struct server *server = call->server;
+    bool saves = call->argc == 2;
+
+    if (!saves && (call->argc > 3 || !bytes_is(call->argv[2], "nosave"))) {
+        call_fail(call, "ERR DEBUG RELOAD only supports the NOSAVE option.");
+        return;
+    }
+    if (saves && !saving_save(server))
+        call_fail(call, "ERR Error trying to save the DB, check server logs.");
+    else if (!saving_reload(server))
+        call_fail(call, "ERR Error trying to load the RDB dump, check server logs.");
+    else
+        reply_ok(call->reply);
+    /* Nothing says how the file differs from the data that it has replaced. */
+    if (!saves && !call->reply->error_code[0])
+        propagate_loss(server);
+}
+
 enum {
     DEBUG_FLAGS = COMMAND_ADMIN | COMMAND_DEBUG
 };
 
 static const struct command rows[] = {
     {"shutdown", shutdown_command, -1, COMMAND_ADMIN | COMMAND_NO_MULTI, NO_KEYS,
-     "[NOSAVE | SAVE] [NOW] [FORCE]", "Stops the server."},
+     "[NOSAVE | SAVE] [NOW] [FORCE]", "Saves if there are save points, and stops the server."},
     {"debug", NULL, -2, DEBUG_FLAGS, NO_KEYS, "", "Aids for testing."},
     {"debug|digest", debug_digest, 2, DEBUG_FLAGS, NO_KEYS, "", "A fingerprint of all data."},
     {"debug|digest-value", debug_digest_value, -2, DEBUG_FLAGS, NO_KEYS, "[key ...]",
      "A fingerprint of each key's value."},
+    {"debug|reload", debug_reload, -2, DEBUG_FLAGS, NO_KEYS, "[NOSAVE]",
+     "Saves the dump file, and replaces the data with what it holds."},
     {"debug|set-active-expire", debug_set_active_expire, 3, DEBUG_FLAGS, NO_KEYS, "on",
      "With 0, keys expire only when something looks for them."},
     HELP_ROW("debug"),

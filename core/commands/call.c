@@ -13,9 +13,11 @@ void call_touch(const struct call *call, struct entry *entry)
     usage_note_access(entry, &server->usage, server->now_ms, &server->store.random);
 }
 
+/* While a child lives, each read would otherwise copy a page. */
 static void touch(const struct call *call, const struct key *key)
 {
-    if (key->entry && !(call->client->modes & CLIENT_NO_TOUCH))
+    if (key->entry && !(call->client->modes & CLIENT_NO_TOUCH) &&
+        !child_lives(&call->server->child))
         call_touch(call, key->entry);
 }
 

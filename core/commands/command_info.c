@@ -60,7 +60,7 @@ static const struct key_use {
      "blmpop blpop brpop bzmpop bzpopmax bzpopmin getdel hgetdel lmpop lpop rpop spop zmpop "
      "zpopmax "
      "zpopmin"},
-    {"OW update", NULL, "mset msetex psetex setex"},
+    {"OW update", NULL, "mset msetex psetex restore setex"},
     {"OW insert", NULL, "msetnx setnx"},
     {"not_key", NULL, "spublish ssubscribe sunsubscribe"},
     {"RM delete", NULL, "del delifeq unlink"},
@@ -171,11 +171,12 @@ static const struct category {
     {"string", 0, "string", "", ""},
     {"bitmap", 0, "bitmap", "", ""},
     {"pubsub", COMMAND_PUBSUB, "", "", ""},
-    {"admin", COMMAND_ADMIN, "", "", ""},
+    {"admin", COMMAND_ADMIN, "", "lastsave", ""},
     {"fast", COMMAND_FAST, "", "", ""},
     {"slow", NOT_FAST, "", "", ""},
     {"blocking", COMMAND_BLOCKING, "", "", ""},
-    {"dangerous", COMMAND_ADMIN, "", "flushall flushdb info keys sort sort_ro swapdb", ""},
+    {"dangerous", COMMAND_ADMIN, "",
+     "flushall flushdb info keys lastsave restore sort sort_ro swapdb", ""},
     {"connection", 0, "connection", "command", ""},
     {"transaction", 0, "transactions", "", ""},
 };

@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <unistd.h>
 
 #include "core/base/glob.h"
 #include "core/commands/call.h"
@@ -55,6 +56,9 @@ static bool check_name(struct call *call, size_t at)
     }
     if (option->fixed)
         return refuse(call, name, "can't set immutable config");
+    if (option->guarded &&
+        !access_allows(call->server->config.enable_protected_configs, call->client->origin.local))
+        return refuse(call, name, "can't set protected config");
     for (size_t i = 2; i < at; i += 2)
         if (option_find(call->argv[i]) == option)
             return refuse(call, name, "duplicate parameter");
@@ -74,7 +78,8 @@ static bool set_all(struct call *call, struct config *config)
         if (!option_set(option_find(call->argv[i]), config, call->server->heap, call->argv[i + 1],
                         problem))
             return refuse(call, call->argv[i], problem);
-    return true;
+    return bytes_equal(config->dir, call->server->config.dir) || chdir(config->dir.data) == 0 ||
+           refuse(call, bytes_of("dir"), strerror(errno));
 }
 
 /* Works on a copy, so that either all the values take effect or none does. */

@@ -6,13 +6,11 @@ static void dbsize(struct call *call)
     reply_count(call->reply, call->space->table.count);
 }
 
-static void flush(struct call *call, struct keyspace *first, int64_t count)
+static bool flush(struct call *call, struct keyspace *first, int64_t count)
 {
-    if (call->argc > 2 || (call->argc == 2 && !bytes_is(call->argv[1], "sync") &&
-                           !bytes_is(call->argv[1], "async"))) {
-        call_fail_syntax(call);
-        return;
-    }
+    if (call->argc > 2 ||
+        (call->argc == 2 && !bytes_is(call->argv[1], "sync") && !bytes_is(call->argv[1], "async")))
+        return call_fail_syntax(call);
 
     bool lazily = call->argc == 2 ? bytes_is(call->argv[1], "async")
                                   : call->server->config.lazyfree.user_flush;
@@ -21,6 +19,7 @@ static void flush(struct call *call, struct keyspace *first, int64_t count)
     /* Even if there was nothing here: a writable replica may have keys of its own. */
     call_state(call, call->argc, call->argv);
     reply_ok(call->reply);
+    return true;
 }
 
 static void flushdb(struct call *call)
@@ -30,7 +29,8 @@ static void flushdb(struct call *call)
 
 static void flushall(struct call *call)
 {
-    flush(call, call->server->spaces, call->server->config.databases);
+    if (flush(call, call->server->spaces, call->server->config.databases))
+        saving_note_flush(call->server);
 }
 
 static void swapdb(struct call *call)

@@ -57,9 +57,7 @@ static bool refuse_unknown(struct call *call)
 
 static bool debug_allowed(const struct call *call)
 {
-    int64_t access = call->server->config.enable_debug_command;
-
-    return access == ACCESS_YES || (access == ACCESS_LOCAL && call->client->origin.local);
+    return access_allows(call->server->config.enable_debug_command, call->client->origin.local);
 }
 
 static bool admit_to_memory(struct call *call, unsigned flags)
@@ -95,6 +93,17 @@ static bool admit_in_mode(struct call *call)
     return true;
 }
 
+static bool admit_to_disk(struct call *call, unsigned flags)
+{
+    const char *objection = saving_objection(call->server);
+
+    if (flags & COMMAND_RUNS_QUEUE)
+        flags |= call->client->transaction.flags;
+    /* PING too, so that a health check notices. */
+    return !objection || !(flags & COMMAND_WRITE || strcmp(call->verb->row->name, "ping") == 0) ||
+           call_fail(call, objection);
+}
+
 static bool admit(struct call *call)
 {
     const struct verb *verb = call->verb;
@@ -112,6 +121,10 @@ static bool admit(struct call *call)
         return call_fail_subcommand(call);
     if (!verb_takes(verb, call->argc))
         return call_fail_arity(call);
+    if (call->server->loading.active && !loading_admits(call))
+        return false;
+    if (call->server->saving.failed && !admit_to_disk(call, flags))
+        return false;
     return call->client->modes ? admit_in_mode(call) : admit_to_memory(call, flags);
 }
 

@@ -14,6 +14,8 @@
     X(connection_commands)                                                                         \
     X(database_commands)                                                                           \
     X(admin_commands)                                                                              \
+    X(save_commands)                                                                               \
+    X(dump_commands)                                                                               \
     X(config_commands)                                                                             \
     X(memory_commands)                                                                             \
     X(info_commands)                                                                               \

@@ -61,15 +61,6 @@ static void info_server(struct buffer *out, struct server *server)
     info_text(out, "config_file", server->config_source.file ? server->config_source.file : "");
 }
 
-static void info_persistence(struct buffer *out, struct server *server)
-{
-    info_number(out, "loading", 0);
-    info_count(out, "rdb_changes_since_last_save", server->changes);
-    info_number(out, "rdb_bgsave_in_progress", 0);
-    info_number(out, "aof_enabled", 0);
-    info_number(out, "aof_rewrite_in_progress", 0);
-}
-
 static void info_stats(struct buffer *out, struct server *server)
 {
     const struct stats *stats = &server->stats;
@@ -89,6 +80,8 @@ static void info_stats(struct buffer *out, struct server *server)
     info_count(out, "pubsub_channels", channels[CHANNEL_PLAIN].topics.count);
     info_count(out, "pubsub_patterns", channels[CHANNEL_PATTERN].topics.count);
     info_count(out, "pubsubshard_channels", channels[CHANNEL_SHARD].topics.count);
+    info_number(out, "latest_fork_usec", stats->fork_ns / MICROSECOND);
+    info_count(out, "total_forks", stats->forks);
     info_defrag_stats(out, server);
     info_count(out, "total_error_replies", stats->error_replies);
     info_count(out, "total_reads_processed", stats->reads);

@@ -16,6 +16,7 @@ void info_commandstats(struct buffer *out, struct server *server);
 void info_errorstats(struct buffer *out, struct server *server);
 void info_memory(struct buffer *out, struct server *server);
 void info_defrag(struct buffer *out, struct server *server);
+void info_persistence(struct buffer *out, struct server *server);
 void info_keysizes(struct buffer *out, struct server *server);
 /* The parts of "stats" that are about expiry and eviction, and about defragmentation. */
 void info_removals(struct buffer *out, const struct server *server);

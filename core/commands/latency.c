@@ -21,7 +21,7 @@ struct latency_history {
 };
 
 static const char *const event_names[LATENCY_EVENTS] = {
-    "command", "fast-command", "active-defrag-cycle", "expire-cycle", "eviction-cycle"};
+    "command", "fast-command", "active-defrag-cycle", "expire-cycle", "eviction-cycle", "fork"};
 
 static struct sample *latest(struct latency_history *history)
 {

@@ -11,6 +11,7 @@ enum latency_event {
     LATENCY_DEFRAG,
     LATENCY_EXPIRY,
     LATENCY_EVICTION,
+    LATENCY_FORK,
     LATENCY_EVENTS,
 };
 

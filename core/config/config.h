@@ -28,6 +28,7 @@ struct config {
     bool protected_mode;
     struct bytes requirepass;
     int64_t enable_debug_command;
+    int64_t enable_protected_configs;
 
     /* Clients */
     int64_t maxclients;
@@ -53,7 +54,12 @@ struct config {
 
     /* Data */
     int64_t databases;
-    struct bytes save;
+    struct bytes save; /* see save_points.h */
+    struct bytes dbfilename;
+    bool rdbcompression;
+    bool rdbchecksum;
+    int64_t rdb_dialect;
+    bool stop_writes_on_bgsave_error;
     bool appendonly;
     struct packing_limits packing;
 
@@ -82,6 +88,11 @@ enum access {
     ACCESS_YES,
     ACCESS_LOCAL,
 };
+
+static inline bool access_allows(int64_t access, bool is_local)
+{
+    return access == ACCESS_YES || (access == ACCESS_LOCAL && is_local);
+}
 
 void config_init(struct config *config, struct heap *heap);
 void config_copy(struct config *copy, const struct config *config, struct heap *heap);

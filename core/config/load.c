@@ -77,6 +77,18 @@ static bool note_foreign(struct config_load *load, const struct directive *direc
     return true;
 }
 
+static void add_to_earlier_lines(struct config_load *load, const struct option *option,
+                                 struct buffer *value)
+{
+    const struct bytes *earlier = (const struct bytes *)((char *)load->config + option->offset);
+
+    if (load->repeated == option && earlier->len && buffer_length(value)) {
+        buffer_insert(value, 0, bytes_of(" "));
+        buffer_insert(value, 0, *earlier);
+    }
+    load->repeated = option;
+}
+
 static bool apply(struct config_load *load, struct directive *directive)
 {
     const struct option *option = option_find(directive->name);
@@ -88,6 +100,8 @@ static bool apply(struct config_load *load, struct directive *directive)
         return fail(load, directive, "wrong number of arguments: it takes one");
     if (!option)
         return include(load, directive);
+    if (option->repeats)
+        add_to_earlier_lines(load, option, &directive->value);
     return option_set(option, load->config, load->heap, buffer_bytes(&directive->value), problem) ||
            fail(load, directive, problem);
 }

@@ -10,9 +10,10 @@ struct config_load {
     struct heap *heap;
 
     struct config_source source;
-    struct buffer idle;  /* names of the Redis options given that have no effect here */
-    struct buffer error; /* where loading stopped, and why */
-    unsigned includes;   /* how deep we are in them */
+    struct buffer idle;            /* names of the Redis options given that have no effect here */
+    struct buffer error;           /* where loading stopped, and why */
+    unsigned includes;             /* how deep we are in them */
+    const struct option *repeated; /* has been given, and no longer has its default */
     const struct config_source *previewed; /* see config_preview() */
 };
 

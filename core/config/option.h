@@ -29,7 +29,9 @@ struct option {
     int64_t max;
     const char *const *choices; /* ends with NULL */
     const char *alias;
-    bool fixed; /* once the server has started */
+    bool fixed;   /* once the server has started */
+    bool guarded; /* by enable-protected-configs */
+    bool repeats; /* at start-up each line adds its words, and an empty one starts afresh */
     bool secret;
     /* Sees a value that has been stored. It may rewrite it, or return why it is refused. */
     const char *(*check)(struct config *config, struct heap *heap);

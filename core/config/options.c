@@ -6,6 +6,7 @@
 #include "core/base/memory.h"
 #include "core/config/events.h"
 #include "core/config/option.h"
+#include "core/config/save_points.h"
 #include "core/policy.h"
 #include "core/victims.h"
 
@@ -30,13 +31,32 @@ static const char *clamp_hz(struct config *config, struct heap *heap)
     return NULL;
 }
 
+static const char *check_save_points(struct config *config, struct heap *heap)
+{
+    struct bytes rest = config->save;
+
+    (void)heap;
+    while (save_points_next(&rest, &(struct save_point){0}))
+        continue;
+    return rest.len ? "Invalid save parameters" : NULL;
+}
+
+static const char *check_dbfilename(struct config *config, struct heap *heap)
+{
+    struct bytes name = config->dbfilename;
+
+    (void)heap;
+    if (!name.len)
+        return "dbfilename can't be empty";
+    return strcspn(name.data, "/\\") < name.len ? "dbfilename can't be a path, just a filename"
+                                                : NULL;
+}
+
 /* Accepting these would let a user believe that the data is safe. */
 static const char *refuse_persistence(struct config *config, struct heap *heap)
 {
     (void)heap;
-    return config->save.len || config->appendonly
-               ? "snug keeps data in memory only: use 'save \"\"' and 'appendonly no'"
-               : NULL;
+    return config->appendonly ? "snug has no append-only file" : NULL;
 }
 
 #define POLICY_NAME(name, ...) name,
@@ -62,6 +82,9 @@ const struct option options[] = {
     {"requirepass", OPTION_TEXT, AT(requirepass), "", "Password of the `default` user.",
      .secret = true},
     {"enable-debug-command", OPTION_CHOICE, AT(enable_debug_command), "no", "Who may use `DEBUG`.",
+     CHOICES("no", "yes", "local"), .fixed = true},
+    {"enable-protected-configs", OPTION_CHOICE, AT(enable_protected_configs), "no",
+     "Who may change `dir` and `dbfilename`, and so have a file written anywhere.",
      CHOICES("no", "yes", "local"), .fixed = true},
 
     {"maxclients", OPTION_NUMBER, AT(maxclients), "10000", "Most clients at a time.", .min = 1,
@@ -93,7 +116,8 @@ const struct option options[] = {
      .fixed = true},
     {"pidfile", OPTION_TEXT, AT(pidfile), "", "File that holds the process id while it runs.",
      .fixed = true},
-    {"dir", OPTION_TEXT, AT(dir), ".", "Working directory.", .fixed = true, .check = resolve_dir},
+    {"dir", OPTION_TEXT, AT(dir), ".", "Working directory, where the data is saved.",
+     .guarded = true, .check = resolve_dir},
     {"logfile", OPTION_TEXT, AT(logfile), "", "Log file, or empty for standard output.",
      .fixed = true},
     {"loglevel", OPTION_CHOICE, AT(loglevel), "notice", "Least important message to log.",
@@ -105,7 +129,21 @@ const struct option options[] = {
 
     {"databases", OPTION_NUMBER, AT(databases), "16", "Number of databases.", .min = 1,
      .max = 1 << 16, .fixed = true},
-    {"save", OPTION_WORDS, AT(save), "", "Must be empty.", .check = refuse_persistence},
+    {"save", OPTION_WORDS, AT(save), "3600 1 300 100 60 10000",
+     "Pairs of seconds and changes: once both of a pair have passed, the data is saved in the "
+     "background. Empty for no saving, also at shutdown.",
+     .repeats = true, .check = check_save_points},
+    {"dbfilename", OPTION_TEXT, AT(dbfilename), "dump.rdb", "Name of the dump file, in `dir`.",
+     .guarded = true, .check = check_dbfilename},
+    {"rdbcompression", OPTION_SWITCH, AT(rdbcompression), "yes",
+     .help = "Compress long strings in snapshots."},
+    {"rdbchecksum", OPTION_SWITCH, AT(rdbchecksum), "yes",
+     "Write and verify the checksums of snapshots.", .fixed = true},
+    {"rdb-dialect", OPTION_CHOICE, AT(rdb_dialect), "redis",
+     "Whose format files and `DUMP` have when hash fields have deadlines.",
+     CHOICES("redis", "valkey")},
+    {"stop-writes-on-bgsave-error", OPTION_SWITCH, AT(stop_writes_on_bgsave_error), "yes",
+     .help = "With save points, refuse writes while the last background save has failed."},
     {"appendonly", OPTION_SWITCH, AT(appendonly), "no", "Must be `no`.",
      .check = refuse_persistence},
 

@@ -9,6 +9,7 @@
 
 #include "core/base/memory.h"
 #include "core/net/connection.h"
+#include "core/shutdown.h"
 
 enum {
     ACCEPTS_PER_TURN = 64
@@ -22,8 +23,14 @@ static void on_signal(struct watch *watch, uint32_t events)
     (void)events;
     if (read(watch->fd, &signal, sizeof signal) != sizeof signal)
         return;
+    server_read_clock(server);
+    if (signal.ssi_signo == SIGCHLD) {
+        child_reap(server);
+        return;
+    }
     log_write(&server->log, LOG_NOTICE, "Received SIG%s", sigabbrev_np((int)signal.ssi_signo));
-    server->stopping = true;
+    if (!server->stopping)
+        shutdown_begin(server, (struct shutdown_request){0});
 }
 
 static int accept_from(int listener)
@@ -69,7 +76,7 @@ static bool add_watch(struct network *network, struct network_watch *added, int 
 static bool open_network(struct network *network, const int *fds, size_t count)
 {
     struct heap *heap = network->server->heap;
-    sigset_t stopping;
+    sigset_t awaited;
 
     network->input_scratch = must(heap_alloc_pinned(heap, INPUT_SCRATCH_SIZE));
     network->output_scratch = must(heap_alloc_pinned(heap, OUTPUT_SCRATCH_SIZE));
@@ -78,12 +85,15 @@ static bool open_network(struct network *network, const int *fds, size_t count)
 
     signal(SIGPIPE, SIG_IGN);
     signal(SIGHUP, SIG_IGN);
-    sigemptyset(&stopping);
-    sigaddset(&stopping, SIGTERM);
-    sigaddset(&stopping, SIGINT);
-    pthread_sigmask(SIG_BLOCK, &stopping, NULL);
+    signal(SIGXFSZ, SIG_IGN); /* the write fails instead */
+    signal(SIGCHLD, SIG_DFL); /* if it came ignored, a child's status would be lost */
+    sigemptyset(&awaited);
+    sigaddset(&awaited, SIGTERM);
+    sigaddset(&awaited, SIGINT);
+    sigaddset(&awaited, SIGCHLD);
+    pthread_sigmask(SIG_BLOCK, &awaited, NULL);
     if (!loop_open(&network->loop) ||
-        !add_watch(network, &network->signals, signalfd(-1, &stopping, SFD_CLOEXEC), on_signal))
+        !add_watch(network, &network->signals, signalfd(-1, &awaited, SFD_CLOEXEC), on_signal))
         return false;
     for (size_t i = 0; i < count; i++)
         if (!add_watch(network, &network->listeners[network->listener_count++], fds[i],
@@ -107,6 +117,21 @@ static void close_network(struct network *network)
     heap_free_pinned(heap, network->output_scratch, OUTPUT_SCRATCH_SIZE);
 }
 
+static void take_turn(struct network *network)
+{
+    struct server *server = network->server;
+    bool was_loading = server->loading.active;
+
+    server_read_clock(server);
+    loading_run(server);
+
+    int64_t due = server_run_timers(server);
+    if (!TAILQ_EMPTY(&server->clients.woken) || was_loading || server->loading.active)
+        due = server->now;
+    loop_turn(&network->loop, server->now, due);
+    connections_serve_woken(network);
+}
+
 bool network_serve(struct server *server, const int *fds, size_t count)
 {
     struct network network = {.server = server};
@@ -116,16 +141,13 @@ bool network_serve(struct server *server, const int *fds, size_t count)
         return false;
     }
     server->startup_memory = heap_used(server->heap);
-    log_write(&server->log, LOG_NOTICE, "Ready to accept connections");
-    while (!server->stopping) {
-        server_read_clock(server);
-
-        int64_t due = server_run_timers(server);
-        if (!TAILQ_EMPTY(&server->clients.woken))
-            due = server->now;
-        loop_turn(&network.loop, server->now, due);
-        connections_serve_woken(&network);
-    }
+    saving_load(server);
+    while (server->loading.active && !server->stopping)
+        take_turn(&network);
+    if (!server->stopping)
+        log_write(&server->log, LOG_NOTICE, "Ready to accept connections");
+    while (!server->stopping)
+        take_turn(&network);
     close_network(&network);
-    return true;
+    return !server->failed;
 }

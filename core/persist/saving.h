@@ -14,6 +14,9 @@ struct saving {
     uint64_t saves;
     bool failed;    /* the last background save, and none has succeeded since */
     bool scheduled; /* for when there is no child */
+
+    struct rdb_load *load; /* of the file, while it is being read */
+    int load_fd;
 };
 
 void saving_init(struct server *server);
@@ -21,7 +24,7 @@ void saving_init(struct server *server);
 /* How this server writes its own files. */
 struct rdb_choices saving_choices(const struct server *server);
 
-/* Both log why they fail. The first needs that no child is saving, the second that none lives. */
+/* Both log why they fail. The first cancels a background save. For the second no child may live. */
 bool saving_save(struct server *server);
 bool saving_start(struct server *server);
 

@@ -95,7 +95,7 @@ static void change_deadline(const struct key *key, int64_t before, int64_t after
 {
     struct keyspace *space = key->space;
 
-    if (before == after)
+    if (before == after || key->loose)
         return;
     if (before != NO_DEADLINE) {
         space->deadlines--;
@@ -113,10 +113,11 @@ static char *adopt(struct key *key, struct entry *entry, enum kind kind)
 {
     entry->kind = kind & 0x1f;
     key->entry = entry;
-    slot_assign(key->slot, entry,
-                (value_has_root(entry) ? SLOT_HAS_CHILDREN : 0) |
-                    (entry->deadline_pairs ? SLOT_HAS_DEADLINE : 0) |
-                    (value_ops(entry)->next_deadline ? SLOT_HAS_FIELD_DEADLINES : 0));
+    if (!key->loose)
+        slot_assign(key->slot, entry,
+                    (value_has_root(entry) ? SLOT_HAS_CHILDREN : 0) |
+                        (entry->deadline_pairs ? SLOT_HAS_DEADLINE : 0) |
+                        (value_ops(entry)->next_deadline ? SLOT_HAS_FIELD_DEADLINES : 0));
     return entry_writable_body(entry);
 }
 
@@ -145,6 +146,16 @@ static void recount_directory(struct keyspace *space, uint32_t depth)
             table_directory_bytes(&(struct table){.depth = depth}, space->store->heap);
 }
 
+static void link_entry(struct key *key, struct entry *entry, int64_t deadline)
+{
+    uint32_t depth = key->space->table.depth;
+
+    key->slot = table_insert(&key->space->table, key_store(key), key->hash, entry);
+    key_store(key)->keys++;
+    recount_directory(key->space, depth);
+    change_deadline(key, NO_DEADLINE, deadline);
+}
+
 char *key_put(struct key *key, enum kind kind, size_t body_len, int64_t deadline)
 {
     struct store *store = key_store(key);
@@ -155,13 +166,46 @@ char *key_put(struct key *key, enum kind kind, size_t body_len, int64_t deadline
     }
 
     struct entry *entry = entry_create(store->heap, key->name, body_len, deadline);
-    uint32_t depth = key->space->table.depth;
     key->created = true;
-    key->slot = table_insert(&key->space->table, store, key->hash, entry);
-    store->keys++;
-    recount_directory(key->space, depth);
-    change_deadline(key, NO_DEADLINE, deadline);
+    if (!key->loose)
+        link_entry(key, entry, deadline);
     return adopt(key, entry, kind);
+}
+
+struct key keyspace_loose_key(struct keyspace *space, struct bytes name)
+{
+    return (struct key){
+        .space = space, .name = name, .hash = store_hash(space->store, name), .loose = true};
+}
+
+void key_attach(struct key *key, struct key *loose)
+{
+    link_entry(key, loose->entry, entry_deadline(loose->entry));
+    adopt(key, loose->entry, loose->entry->kind);
+    loose->entry = NULL;
+}
+
+void key_discard(struct key *loose)
+{
+    if (loose->entry)
+        value_destroy(key_store(loose), loose->entry);
+    loose->entry = NULL;
+}
+
+void keyspace_reserve(struct keyspace *space, size_t count)
+{
+    uint32_t depth = space->table.depth;
+
+    table_reserve(&space->table, space->store, count);
+    recount_directory(space, depth);
+}
+
+void keyspace_trim(struct keyspace *space)
+{
+    uint32_t depth = space->table.depth;
+
+    table_trim(&space->table, space->store);
+    recount_directory(space, depth);
 }
 
 char *key_resize(struct key *key, enum kind kind, size_t body_len)

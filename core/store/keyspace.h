@@ -40,12 +40,25 @@ struct key {
     struct entry *entry; /* NULL if there is no such key */
     uint32_t *counted;   /* where in `space->sizes` */
     bool created;        /* by key_put(), for whoever announces that */
+    bool loose;          /* see keyspace_loose_key() */
 };
 
 void keyspace_init(struct keyspace *space, struct store *store);
 /* `lazily`, here and below, leaves what would take long to free to the store's `reaper`. */
 void keyspace_clear(struct keyspace *space, bool lazily);
 struct key keyspace_find(struct keyspace *space, struct bytes name);
+
+/* Sizes an empty keyspace for about `count` keys that are about to be added. Trimming must follow,
+ * and until then nothing else may be done with it but clearing. */
+void keyspace_reserve(struct keyspace *space, size_t count);
+void keyspace_trim(struct keyspace *space);
+
+/* An absent key that can be given a value without entering the table, and so without regard to any
+ * key of that name. It has no slot. It ends by being attached or discarded. */
+struct key keyspace_loose_key(struct keyspace *space, struct bytes name);
+/* Moves the entry of `loose` to `key`, which is absent and has the same name. */
+void key_attach(struct key *key, struct key *loose);
+void key_discard(struct key *loose);
 
 static inline struct store *key_store(const struct key *key)
 {

@@ -103,6 +103,23 @@ bool list_insert(struct key *key, size_t index, struct bytes value)
     return put(key, index, 0, value);
 }
 
+bool list_gather(const struct key *key, struct buffer *run, size_t count, struct bytes value)
+{
+    char room[sizeof(int64_t)];
+    struct piece element = piece_of(value, room);
+    struct bytes present = buffer_bytes(run);
+    struct run_edit edit =
+        run_plan((struct run){present.data, present.len, count}, count, 0, &element);
+
+    if (!may_pack(key, edit.offset + edit.added, count + 1))
+        return false;
+    if (buffer_reserve(run, edit.added)) {
+        run_fill(run->data + run->start + edit.offset, &edit);
+        run->end = run->start + edit.offset + edit.added;
+    }
+    return true;
+}
+
 bool list_replace(struct key *key, size_t index, struct bytes value)
 {
     if (!put(key, index, 1, value))

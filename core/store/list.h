@@ -21,6 +21,10 @@ size_t list_length(const struct entry *entry);
 bool list_insert(struct key *key, size_t index, struct bytes value);
 bool list_replace(struct key *key, size_t index, struct bytes value);
 
+/* For a list in the making: appends to a run of `count` elements, which starts as RUN_EMPTY. False,
+ * with nothing added, if the key could not hold that packed. */
+bool list_gather(const struct key *key, struct buffer *run, size_t count, struct bytes value);
+
 void list_erase(struct key *key, size_t index, size_t count);
 /* Removes the first `limit` elements equal to `value` that are met going `way`. Says how many. */
 size_t list_purge(struct key *key, struct bytes value, size_t limit, enum list_way way);

@@ -7,6 +7,8 @@ enum {
     RUN_LIMIT = SEGMENT_FULL_SIZE,
     /* Two halves merge well below the count at which they split, so that neither repeats. */
     MERGE_COUNT = SEGMENT_FULL_SIZE * 5 / 8,
+    /* A mean this far below the count that splits a segment leaves few to chance. */
+    RESERVED_COUNT = SEGMENT_FULL_SIZE * 13 / 16,
     PREFETCH_AHEAD = 12,
     CACHE_LINE = 64,
 };
@@ -238,6 +240,40 @@ void table_remove(struct table *table, struct store *store, uint64_t hash, slot_
         resize(table, store, hash, 0);
 }
 
+void table_reserve(struct table *table, struct store *store, size_t count)
+{
+    struct run none;
+    uint32_t depth = 0;
+
+    if (table->bytes || count <= RESERVED_COUNT)
+        return;
+    while (count >> depth > RESERVED_COUNT)
+        depth++;
+    memset(&none, 0, offsetof(struct run, slots));
+    set_depth(table, store, depth);
+    table->deepest = UINT32_C(1) << depth;
+    for (uint64_t i = 0; i < table->deepest; i++)
+        build(table, store, i << (64 - depth), depth, &none,
+              (count >> depth) * (SEGMENT_FULL_SIZE - SEGMENT_LANES) / RESERVED_COUNT);
+}
+
+void table_trim(struct table *table, struct store *store)
+{
+    uint64_t hash = 0;
+
+    if (!table->count) {
+        table_clear(table, store, NULL);
+        return;
+    }
+    do {
+        while (merge(table, store, hash))
+            continue;
+        if (table_segment(table, hash)->count < table_segment(table, hash)->homes / 2)
+            resize(table, store, hash, 0);
+        hash = segment_end(table_segment(table, hash), hash);
+    } while (hash);
+}
+
 void table_clear(struct table *table, struct store *store,
                  void (*dispose)(struct store *store, void *item))
 {
@@ -258,6 +294,16 @@ void table_clear(struct table *table, struct store *store,
     *table = (struct table){.type = table->type};
 }
 
+void table_prefetch_home(const struct table *table, uint64_t hash)
+{
+    if (!table->depth)
+        return;
+
+    const slot_t *home = segment_home(table_place(table, hash), (uint16_t)hash);
+    __builtin_prefetch(home);
+    __builtin_prefetch(home + CACHE_LINE / sizeof *home);
+}
+
 void table_prefetch(const struct table *table, const struct store *store, const struct bytes *names,
                     size_t count, size_t stride)
 {
@@ -270,10 +316,7 @@ void table_prefetch(const struct table *table, const struct store *store, const 
         count = TABLE_PREFETCH_LIMIT;
     for (size_t i = 0; i < count; i++) {
         hashes[i] = store_hash(store, names[i * stride]);
-
-        const slot_t *home = segment_home(table_place(table, hashes[i]), (uint16_t)hashes[i]);
-        __builtin_prefetch(home);
-        __builtin_prefetch(home + CACHE_LINE / sizeof *home);
+        table_prefetch_home(table, hashes[i]);
     }
     for (size_t i = 0; i < count; i++) {
         uint16_t tag = (uint16_t)hashes[i];

@@ -66,9 +66,17 @@ static inline void slot_assign(slot_t *slot, const void *item, unsigned flags)
     *slot = (*slot >> SLOT_TAG_SHIFT << SLOT_TAG_SHIFT) | (uintptr_t)item | flags;
 }
 
+/* Gives a table that owns no memory the shape that `count` items would, so that adding them splits
+ * nothing. Trimming takes away the room that went unused. */
+void table_reserve(struct table *table, struct store *store, size_t count);
+void table_trim(struct table *table, struct store *store);
+
 /* Empties the table, first passing each item to `dispose`, unless that is NULL. */
 void table_clear(struct table *table, struct store *store,
                  void (*dispose)(struct store *store, void *item));
+
+/* Starts fetching the slots that a search for `hash`, or its insertion, begins with. */
+void table_prefetch_home(const struct table *table, uint64_t hash);
 
 /* Starts fetching the items of these names, which are `stride` apart, so that the cache misses of
  * their lookups overlap. Looks at the first TABLE_PREFETCH_LIMIT. */

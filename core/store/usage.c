@@ -2,6 +2,7 @@
 
 enum {
     CLOCK_MASK = 0xffffff,
+    LONGEST_IDLE = CLOCK_MASK - 86400,
     MINUTE_MASK = 0xffff,
     /* A new key starts above zero, so that it has time to be used before it is evicted. */
     FIRST_COUNT = 5,
@@ -29,7 +30,7 @@ int64_t usage_idle_seconds(const struct entry *entry, int64_t now_ms)
     int64_t idle = (now_ms / 1000 - read_bits(entry)) & CLOCK_MASK;
 
     /* If the clock is set back a little, the newest keys must not look 194 days old. */
-    return idle > CLOCK_MASK - 86400 ? 0 : idle;
+    return idle > LONGEST_IDLE ? 0 : idle;
 }
 
 int64_t usage_frequency(const struct entry *entry, const struct usage_rules *rules, int64_t now_ms)
@@ -67,4 +68,15 @@ void usage_note_change(struct entry *entry, const struct usage_rules *rules, int
 {
     if (rules->measure == USAGE_MODIFIED)
         write_bits(entry, now_ms / 1000);
+}
+
+void usage_restore(struct entry *entry, const struct usage_rules *rules, int64_t now_ms,
+                   struct usage_record record)
+{
+    int64_t idle = record.idle_seconds < LONGEST_IDLE ? record.idle_seconds : LONGEST_IDLE;
+
+    if (rules->measure == USAGE_FREQUENCY)
+        write_frequency(entry, record.frequency < 0 ? FIRST_COUNT : record.frequency, now_ms);
+    else
+        write_bits(entry, now_ms / 1000 - (idle < 0 ? 0 : idle));
 }

@@ -28,3 +28,17 @@ void usage_note_change(struct entry *entry, const struct usage_rules *rules, int
 
 int64_t usage_idle_seconds(const struct entry *entry, int64_t now_ms);
 int64_t usage_frequency(const struct entry *entry, const struct usage_rules *rules, int64_t now_ms);
+
+/* What a snapshot or RESTORE says of a key's use. Either may be negative, for nothing. */
+struct usage_record {
+    int64_t idle_seconds;
+    int64_t frequency;
+};
+
+// clang-format off
+#define USAGE_UNRECORDED {-1, -1}
+// clang-format on
+
+/* As usage_note_creation(), unless the record has the figure that the rules go by. */
+void usage_restore(struct entry *entry, const struct usage_rules *rules, int64_t now_ms,
+                   struct usage_record record);

@@ -12,7 +12,7 @@ static const char *skip_items(const char *at, size_t count)
     return at;
 }
 
-static struct zset_item read_item(const char *at, char room[static INTEGER_TEXT_SIZE])
+struct zset_item zset_packed_read(const char *at, char room[static INTEGER_TEXT_SIZE])
 {
     return (struct zset_item){element_read(at, room), zset_score_read(element_skip(at))};
 }
@@ -71,7 +71,7 @@ static void visit_backwards(const char *at, size_t count, zset_visitor *visit, v
     for (size_t i = 0; i < count; i++, at = skip_items(at, 1))
         starts[i] = at;
     while (count--)
-        visit(context, read_item(starts[count], room));
+        visit(context, zset_packed_read(starts[count], room));
 }
 
 void zset_packed_visit(const struct entry *entry, struct zset_range range, zset_visitor *visit,
@@ -85,7 +85,7 @@ void zset_packed_visit(const struct entry *entry, struct zset_range range, zset_
         return;
     }
     for (size_t i = 0; i < range.count; i++, at = skip_items(at, 1))
-        visit(context, read_item(at, room));
+        visit(context, zset_packed_read(at, room));
 }
 
 static struct element score_of(struct zset_item item)

@@ -18,3 +18,5 @@ void zset_packed_remove_range(struct key *key, size_t first, size_t count);
 /* For building a whole run. Writing returns the byte after the item. */
 size_t zset_packed_size(struct zset_item item);
 char *zset_packed_write(char *at, struct zset_item item);
+/* An integer is spelled out in `room`. */
+struct zset_item zset_packed_read(const char *at, char room[static INTEGER_TEXT_SIZE]);

@@ -23,10 +23,11 @@ static struct server *launch(const char *file, const char *flag, const char *val
 {
     struct server *server = test_alloc(sizeof *server);
 
-    server->socket_path = test_format("%s/socket", test_folder());
+    server->folder = test_folder();
+    server->socket_path = test_format("%s/socket", server->folder);
     server->process = process_start(ARGV(server_program(SNUG), file, "--port", "0", "--unixsocket",
                                          server->socket_path, flag, value),
-                                    (struct process_options){0});
+                                    (struct process_options){.folder = server->folder});
     return server;
 }
 
@@ -84,8 +85,8 @@ static void a_bad_line_is_named_with_its_cause(void **state)
         {"maxmemory 1.5gb", "line 1: 'maxmemory': argument must be a memory value"},
         {"dir /no/such/folder", "line 1: 'dir': No such file or directory"},
         {"include /no/such/file", "line 1: cannot open /no/such/file"},
-        {"appendonly yes", "line 1: 'appendonly': snug keeps data in memory only"},
-        {"save 900 1", "line 1: 'save': snug keeps data in memory only"},
+        {"appendonly yes", "line 1: 'appendonly': snug has no append-only file"},
+        {"save 900", "line 1: 'save': Invalid save parameters"},
         {"tls-port 6380", "line 1: 'tls-port': snug does not serve TLS"},
         {"\x1b[2Jx 1", "line 1: '\\x1b[2Jx': unknown option"},
     };

@@ -120,8 +120,7 @@ struct server *server_start(enum server_kind kind, const char *const options[])
     const char *argv[MOST_ARGUMENTS] = {server_program(server->kind)};
     append_arguments(argv, ARGV("--bind", "127.0.0.1", "-::1", "--port", server->port_text));
     append_arguments(argv, ARGV("--unixsocket", server->socket_path));
-    if (server->kind != SNUG)
-        append_arguments(argv, ARGV("--save", ""));
+    append_arguments(argv, ARGV("--save", ""));
     append_arguments(argv, options);
 
     server->process = process_start(argv, (struct process_options){.folder = server->folder});

@@ -12,6 +12,7 @@
 
 #include "core/base/words.h"
 #include "core/commands/dispatch.h"
+#include "core/config/option.h"
 
 enum {
     RIG_LINE_LIMIT = 32 * 1024
@@ -96,6 +97,8 @@ static inline void rig_start(struct rig *rig)
 
     server->heap = heap_create();
     config_init(&server->config, server->heap);
+    option_set(option_find(bytes_of("save")), &server->config, server->heap, bytes_of(""),
+               (char[PROBLEM_SIZE]){0});
     server_init(server);
     store_init(&server->store, server->heap, bytes_of("seed"));
     defrag_init(&server->defrag, server->heap, server->defrag.pass.walk, rig_clock);
