@@ -45,12 +45,6 @@ struct duel {
     size_t sent;
 };
 
-static unsigned setting(const char *name, unsigned fallback)
-{
-    const char *text = getenv(name);
-    return text ? (unsigned)strtoul(text, NULL, 10) : fallback;
-}
-
 static bool one_in(struct duel *duel, size_t odds)
 {
     return grammar_pick(&duel->grammar, odds) == 0;
@@ -239,7 +233,7 @@ static struct duel *duel_begin(const struct server *ours, const struct variant *
     struct duel *duel = test_alloc(sizeof *duel);
     duel->ours = client_connect(ours);
     duel->theirs = client_connect(server_start(variant->subject->peer, NULL));
-    duel->seed = setting("TEST_SEED", 1);
+    duel->seed = test_setting("TEST_SEED", 1);
     duel->grammar = grammar_make(rules, COUNT_OF(rules), duel->seed * 2 + (variant->protocol == 3));
     test_defer(tell_the_story, duel);
     gather_forms(duel, variant->subject);
@@ -257,7 +251,7 @@ static void random_commands_get_the_replies_of_the_peer(void **state)
     struct duel *duel = duel_begin(ours, *state);
     long long empty = info_integer(duel->ours, "used_memory");
 
-    for (size_t length = setting("TEST_LENGTH", DEFAULT_LENGTH); duel->sent < length;) {
+    for (size_t length = test_setting("TEST_LENGTH", DEFAULT_LENGTH); duel->sent < length;) {
         if (one_in(duel, STARTS_TRANSACTION))
             run_transaction(duel);
         else

@@ -104,7 +104,7 @@ static void stop_at_the_end(void *argument)
 {
     /* Killing a peer saves the tenth of a second that it takes to notice SIGTERM. */
     struct server *server = argument;
-    if (server->kind == SNUG && !test_has_failed())
+    if (server->kind == SNUG && !server->killed && !test_has_failed())
         server_stop(server);
 }
 
@@ -127,6 +127,13 @@ struct server *server_start(enum server_kind kind, const char *const options[])
     test_defer(stop_at_the_end, server);
     wait_until_serving(server);
     return server;
+}
+
+void server_kill(struct server *server)
+{
+    server->killed = true;
+    process_signal(server->process, SIGKILL);
+    assert_int_equal(process_wait(server->process), 128 + SIGKILL);
 }
 
 void server_stop(struct server *server)

@@ -27,6 +27,7 @@ struct server {
     int port;                /* on 127.0.0.1, and on ::1 if the machine has it */
     const char *port_text;   /* the same, for command lines */
     struct process *process; /* its stdout is the log */
+    bool killed;
 };
 
 /* Returns once the server answers. `options` is NULL or ARGV("--name", "value", ...). */
@@ -34,6 +35,9 @@ struct server *server_start(enum server_kind kind, const char *const options[]);
 
 /* Stops the server before the test ends. It may have exited already. */
 void server_stop(struct server *server);
+
+/* Ends it with SIGKILL, unless that has come already. */
+void server_kill(struct server *server);
 
 /* "snug", or the peer's folder under build/peers. */
 const char *server_name(enum server_kind kind);

@@ -165,6 +165,12 @@ static void remove_folder(void *path)
     nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 }
 
+unsigned test_setting(const char *name, unsigned fallback)
+{
+    const char *text = getenv(name);
+    return text ? (unsigned)strtoul(text, NULL, 10) : fallback;
+}
+
 const char *test_folder(void)
 {
     /* Not under TMPDIR: the path of a Unix socket must fit in 108 bytes. */

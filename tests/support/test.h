@@ -48,6 +48,9 @@ void *test_alloc(size_t size); /* zeroed */
 void *test_adopt(void *allocation);
 char *test_format(const char *format, ...) PRINTF_LIKE(1);
 
+/* The number in an environment variable such as TEST_SEED. */
+unsigned test_setting(const char *name, unsigned fallback);
+
 /* A new, empty folder. */
 const char *test_folder(void);
 
