@@ -29,7 +29,7 @@ SKELETON := $(BUILD)/bpf/tracer.skel.h
 
 SERVER_LIBS := -ljemalloc -llzf -lisal -lm
 TOOL_LIBS := -lhiredis -lssl -lcrypto -lluajit-5.1 -ljansson -lncursesw -lbpf -lm
-TEST_LIBS := -lcmocka -lhiredis -ljansson
+TEST_LIBS := -lcmocka -lhiredis -ljansson -lm
 
 sources = $(sort $(shell find $(1) -name '*.c'))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
@@ -66,6 +66,9 @@ $(TOOL_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(TOOL)
 
 $(SERVER_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT)
 	$(link) $(TEST_LIBS)
+
+$(BUILD)/tests/server/paste_test $(BUILD)/tests/server/recording_test: \
+	$(call objects,$(call sources,doctor/file)) $(DIAGNOSIS)
 
 $(BUILD)/obj/%.o: %.c Makefile | packages
 	@mkdir -p $(@D)

@@ -116,6 +116,12 @@ static inline double bin_slab_bytes(const struct bin *bin)
     return bin->size * bin->regions;
 }
 
+static inline bool bin_is_possible(const struct bin *bin)
+{
+    return bin->size >= 1 && bin->regions >= 1 && bin->live >= 0 &&
+           bin->live <= bin->slabs * bin->regions;
+}
+
 /* The bytes of its holes. */
 static inline double bin_waste(const struct bin *bin)
 {

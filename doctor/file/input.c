@@ -46,3 +46,10 @@ FILE *input_open(const char *path, struct error *error)
         fclose(spool);
     return copied ? spool : NULL;
 }
+
+bool input_blame(const char *name, struct error *error)
+{
+    struct error cause = *error;
+
+    return error_set(error, "cannot read %s: %s", name, cause.text);
+}

@@ -11,3 +11,5 @@ FILE *input_open(const char *path, struct error *error);
 
 /* For messages. */
 const char *input_name(const char *path);
+/* Puts the name before the error, and returns false. */
+bool input_blame(const char *name, struct error *error);

@@ -147,13 +147,6 @@ static bool make_index(struct recording *recording, struct error *error)
            error_set(error, "it holds no %ssnapshot", recording->damaged ? "whole " : "");
 }
 
-static bool blame(const char *name, struct error *error)
-{
-    struct error cause = *error;
-
-    return error_set(error, "cannot read %s: %s", name, cause.text);
-}
-
 struct recording *recording_adopt(FILE *stream, const char *name, struct error *error)
 {
     struct recording *recording = calloc(1, sizeof *recording + strlen(name) + 1);
@@ -169,7 +162,7 @@ struct recording *recording_adopt(FILE *stream, const char *name, struct error *
     } else {
         fclose(stream);
     }
-    blame(name, error);
+    input_blame(name, error);
     return NULL;
 }
 
@@ -222,7 +215,7 @@ bool recording_read(struct recording *recording, size_t index, struct snapshot *
 
     bool read = json && snapshot_from_json(json, snapshot, error);
     json_decref(json);
-    return read || blame(recording->name, error);
+    return read || input_blame(recording->name, error);
 }
 
 size_t recording_count(const struct recording *recording)

@@ -7,8 +7,6 @@
 
 #include "doctor/escape.h"
 
-#define COUNT(array) (sizeof(array) / sizeof *(array))
-
 /* ---- The members of a snapshot's structs, whose names in C are their names in JSON ---- */
 
 enum shape {
@@ -120,12 +118,18 @@ static const struct member snapshot_members[] = {
     {0},
 };
 
-static const char *const source_keys[] = {
-    [SOURCE_INFO] = "info",     [SOURCE_STATS] = "stats",     [SOURCE_BINS] = "bins",
-    [SOURCE_CONFIG] = "config", [SOURCE_CLIENTS] = "clients", [SOURCE_PROCESS] = "process",
-    [SOURCE_KEYS] = "keys",     [SOURCE_KERNEL] = "kernel",   [SOURCE_EARLIER] = "earlier",
-};
-_Static_assert(COUNT(source_keys) == SOURCES, "each source needs a name in a file");
+/* A source's name in a file: the short one here, or else the one that people know it by. */
+static const char *source_key(enum source source)
+{
+    static const char *const keys[SOURCES] = {
+        [SOURCE_INFO] = "info",       [SOURCE_STATS] = "stats",     [SOURCE_BINS] = "bins",
+        [SOURCE_CONFIG] = "config",   [SOURCE_CLIENTS] = "clients", [SOURCE_PROCESS] = "process",
+        [SOURCE_KEYS] = "keys",       [SOURCE_KERNEL] = "kernel",   [SOURCE_CLUSTER] = "cluster",
+        [SOURCE_EARLIER] = "earlier",
+    };
+
+    return keys[source] ?: source_name(source);
+}
 
 /* ---- Writing. What is unknown becomes NULL, which Jansson leaves out of an object. ---- */
 
@@ -198,10 +202,10 @@ static json_t *write_snapshot(const struct snapshot *snapshot, bool same_survey)
     for (size_t i = 0; i < WORDS; i++)
         if (i != W_ADDRESS)
             add(words, word_rows[i].name, write_text(snapshot->words[i]));
-    for (size_t i = 0; i < SOURCES; i++) {
+    for (enum source i = 0; i < SOURCES; i++) {
         if (snapshot->sources & 1U << i)
-            json_array_append_new(sources, json_string(source_keys[i]));
-        add(gaps, source_keys[i], write_text(snapshot->gaps[i]));
+            json_array_append_new(sources, json_string(source_key(i)));
+        add(gaps, source_key(i), write_text(snapshot->gaps[i]));
     }
     write_members(json, snapshot_members, snapshot);
     if (!same_survey && (snapshot->sources & FROM(KEYS) || snapshot->survey.sampled > 0))
@@ -282,11 +286,11 @@ static void read_sources(const json_t *json, struct snapshot *snapshot)
 {
     const json_t *sources = json_object_get(json, "sources");
 
-    for (size_t i = 0; i < SOURCES; i++) {
+    for (enum source i = 0; i < SOURCES; i++) {
         for (size_t j = 0; j < json_array_size(sources); j++)
-            if (strcmp(json_string_value(json_array_get(sources, j)) ?: "", source_keys[i]) == 0)
+            if (strcmp(json_string_value(json_array_get(sources, j)) ?: "", source_key(i)) == 0)
                 snapshot->sources |= 1U << i;
-        read_text(json_object_get(json_object_get(json, "gaps"), source_keys[i]), snapshot->gaps[i],
+        read_text(json_object_get(json_object_get(json, "gaps"), source_key(i)), snapshot->gaps[i],
                   WORD_SIZE);
     }
 }
@@ -308,12 +312,6 @@ bool snapshot_read_head(const json_t *json, struct snapshot_head *head, struct e
     return true;
 }
 
-static bool is_possible(const struct bin *bin)
-{
-    return bin->size >= 1 && bin->regions >= 1 && bin->live >= 0 &&
-           bin->live <= bin->slabs * bin->regions;
-}
-
 bool snapshot_from_json(const json_t *json, struct snapshot *snapshot, struct error *error)
 {
     const json_t *figures = json_object_get(json, "figures");
@@ -333,7 +331,7 @@ bool snapshot_from_json(const json_t *json, struct snapshot *snapshot, struct er
     read_sources(json, snapshot);
     read_members(json, snapshot_members, snapshot);
     for (size_t i = 0; i < snapshot->bin_count; i++)
-        if (!is_possible(&snapshot->bins[i]))
+        if (!bin_is_possible(&snapshot->bins[i]))
             snapshot_forget(snapshot, SOURCE_BINS, "the size classes in the file are damaged");
     if (json_is_object(survey))
         read_members(survey, survey_members, &snapshot->survey);
