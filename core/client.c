@@ -3,6 +3,7 @@
 #include "core/base/memory.h"
 #include "core/commands/monitor.h"
 #include "core/limits.h"
+#include "core/replicate/replicas.h"
 
 void clients_init(struct clients *clients, struct heap *heap)
 {
@@ -44,6 +45,7 @@ void client_leave(struct server *server, struct client *client)
 {
     client_reset(server, client);
     waiting_end(server, client);
+    replica_leave(server, client);
     alarms_set(&server->clients.alarms, &client->alarm, NEVER);
     if (client->woken)
         TAILQ_REMOVE(&server->clients.woken, client, woken_link);

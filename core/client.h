@@ -4,6 +4,7 @@
 #include <sys/queue.h>
 
 #include "core/base/alarms.h"
+#include "core/commands/registry.h"
 #include "core/commands/transaction.h"
 #include "core/config/output_limits.h"
 #include "core/pubsub.h"
@@ -28,7 +29,8 @@ enum client_mode {
     CLIENT_HAS_DEFERRED = 1 << 6, /* pushes */
     CLIENT_NO_TOUCH = 1 << 7,
     CLIENT_NO_EVICT = 1 << 8,
-    CLIENT_APPLIES = 1 << 9, /* a log or a primary's stream; see apply.h */
+    CLIENT_APPLIES = 1 << 9,  /* a log or a primary's stream; see apply.h */
+    CLIENT_REPLICA = 1 << 12, /* has asked to sync */
 
     CLIENT_SILENT = CLIENT_MUTED | CLIENT_SKIPS_THIS | CLIENT_SKIPS_NEXT,
 };
@@ -54,6 +56,7 @@ struct client {
     bool woken;
     bool cut_off;
 
+    struct replica *replica; /* NULL until it speaks as one */
     struct wait wait;
     struct transaction transaction;
     struct watches watches;
@@ -97,7 +100,17 @@ struct clients {
 
 static inline enum client_class client_class(const struct client *client)
 {
+    if (client->modes & CLIENT_REPLICA)
+        return CLASS_REPLICA;
     return client->modes & CLIENT_SUBSCRIBED ? CLASS_PUBSUB : CLASS_NORMAL;
+}
+
+/* The flags of a command. Those of EXEC include those of all that it would run. */
+static inline unsigned client_command_flags(const struct client *client, const struct verb *verb)
+{
+    unsigned flags = verb->row->flags;
+
+    return flags & COMMAND_RUNS_QUEUE ? flags | client->transaction.flags : flags;
 }
 
 /* Follows a reply or a push that began at `mark`. */

@@ -31,7 +31,8 @@ static size_t charge_of(const struct server *server, const struct client *client
     /* The input of a client that is free to run is one unfinished request, or soon will be. */
     bool backed_up = client->wait.command || limits_hold(server, client);
 
-    if (client->fate == CLIENT_DROPPED || client->cut_off || client->modes & CLIENT_NO_EVICT)
+    if (client->fate == CLIENT_DROPPED || client->cut_off ||
+        client->modes & (CLIENT_NO_EVICT | CLIENT_APPLIES))
         return 0;
     return (output > client->largest_reply ? output - client->largest_reply : 0) +
            (backed_up ? buffer_length(&client->input) : 0) + client->transaction.bytes -

@@ -76,7 +76,7 @@ static bool is_over(const struct server *server)
 {
     return server->config.maxmemory &&
            server_data_memory(server) > (size_t)server->config.maxmemory &&
-           !server->reaper.pending_tables && !server->loading.active;
+           !server_keeps_keys(server) && !server->reaper.pending_tables && !server->loading.active;
 }
 
 static void note_spell(struct server *server)

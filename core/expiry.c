@@ -3,6 +3,7 @@
 #include "core/changes.h"
 #include "core/server.h"
 #include "core/store/atom.h"
+#include "core/veil.h"
 #include "defrag/probe.h"
 
 #define SLICE (250 * MICROSECOND)
@@ -43,7 +44,7 @@ static size_t expire_fields(struct server *server, struct key *key, size_t limit
     return count;
 }
 
-static bool has_expired_fields(const struct server *server, const struct key *key)
+bool expiry_has_due_fields(const struct server *server, const struct key *key)
 {
     return *key->slot & SLOT_HAS_FIELD_DEADLINES &&
            expiry_has_passed(server, value_ops(key->entry)->next_deadline(key->entry));
@@ -57,17 +58,31 @@ static void expire_key(struct server *server, struct key *key)
     changes_remove(server, key, server->config.lazyfree.expire, EVENT_EXPIRED, "expired");
 }
 
-struct key expiry_find(struct server *server, struct keyspace *space, struct bytes name)
+static void hide_if_expired(const struct server *server, struct key *key)
+{
+    if (expiry_has_passed(server, entry_deadline(key->entry)) ||
+        (expiry_has_due_fields(server, key) && veil_covers(server, key->entry))) {
+        key->entry = NULL;
+        key->slot = NULL;
+    }
+}
+
+struct key expiry_find(struct server *server, struct keyspace *space, struct bytes name,
+                       bool writing)
 {
     struct key key = keyspace_find(space, name);
 
     if (!key.entry || !(*key.slot & SLOT_TIMED))
         return key;
+    if (!writing && server_keeps_keys(server)) {
+        hide_if_expired(server, &key);
+        return key;
+    }
 
     uint64_t changes = server->changes;
     if (expiry_has_passed(server, entry_deadline(key.entry)))
         expire_key(server, &key);
-    else if (has_expired_fields(server, &key))
+    else if (expiry_has_due_fields(server, &key))
         expire_fields(server, &key, SIZE_MAX);
     server->propagation.incidental += server->changes - changes;
     return key;
@@ -112,7 +127,7 @@ static struct keyspace *next_due_space(struct server *server)
 
 bool expiry_step(struct server *server)
 {
-    struct keyspace *space = next_due_space(server);
+    struct keyspace *space = server_keeps_keys(server) ? NULL : next_due_space(server);
     struct entry *due[SEGMENT_FULL_SIZE];
 
     if (!space)

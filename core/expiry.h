@@ -31,8 +31,14 @@ struct server;
 
 bool expiry_has_passed(const struct server *server, int64_t deadline);
 
-/* Looks a key up. If it has expired it is deleted and found absent; so are its expired fields. */
-struct key expiry_find(struct server *server, struct keyspace *space, struct bytes name);
+/* Looks a key up. If it has expired it is deleted and found absent; so are its expired fields.
+ * While server_keeps_keys(), only `writing` deletes: a reader just finds the key absent, and has
+ * veil.h for the fields. */
+struct key expiry_find(struct server *server, struct keyspace *space, struct bytes name,
+                       bool writing);
+
+/* Whether a key that is present may have fields that have expired. */
+bool expiry_has_due_fields(const struct server *server, const struct key *key);
 
 /* Deletes one lane's worth of what is due, in the next database that has any. False if none has. */
 bool expiry_step(struct server *server);

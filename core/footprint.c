@@ -12,6 +12,8 @@ struct footprint footprint_take(struct server *server)
         .startup = server->startup_memory,
         .resident = process_resident_bytes(),
         .clients = clients_buffer_bytes(&server->clients),
+        .backlog = history_bytes(&server->replication.history) - replication_lag_bytes(server),
+        .replicas = replication_lag_bytes(server),
         .allocator = heap_usage(heap),
     };
 

@@ -2,6 +2,7 @@
 
 #include "core/commands/blocking.h"
 #include "core/commands/dispatch.h"
+#include "core/replicate/replicas.h"
 
 enum {
     /* No limit applies to this much output, so that a small one leaves a way to raise it. */
@@ -16,9 +17,27 @@ static const struct output_limit *output_limit(const struct server *server,
     return &server->config.output_limits[client_class(client)];
 }
 
-static bool reaches(size_t output, int64_t limit)
+size_t limits_output_bytes(const struct server *server, const struct client *client)
 {
-    return output > FREE_OUTPUT_BYTES && limit && output >= (size_t)limit;
+    return buffer_length(&client->reply.buffer) +
+           (client->replica ? replica_lag(server, client->replica) : 0);
+}
+
+/* A replica that is within the backlog takes no memory of its own. */
+static bool is_free(const struct server *server, const struct client *client, size_t output)
+{
+    return output <= FREE_OUTPUT_BYTES ||
+           (client->modes & CLIENT_REPLICA &&
+            output <= (size_t)server->config.replication.backlog_size);
+}
+
+static bool reaches(const struct server *server, const struct client *client, int64_t limit)
+{
+    if (!limit)
+        return false;
+
+    size_t output = limits_output_bytes(server, client);
+    return output >= (size_t)limit && !is_free(server, client, output);
 }
 
 static void drop(struct server *server, struct client *client, enum log_level level,
@@ -39,7 +58,7 @@ void limits_check_output(struct server *server, struct client *client)
     size_t output = buffer_length(&client->reply.buffer);
 
     peak_note(&server->stats.output_peak, output);
-    if (reaches(output, output_limit(server, client)->hard) ||
+    if (reaches(server, client, output_limit(server, client)->hard) ||
         (output > HOLD_BYTES && dispatch_needs_password(server, client)))
         drop_for_output(server, client);
 }
@@ -60,7 +79,7 @@ static int64_t backlog_deadline(const struct server *server, const struct client
 static int64_t idle_deadline(const struct server *server, const struct client *client)
 {
     if (!server->config.timeout || client->wait.command ||
-        client->modes & (CLIENT_SUBSCRIBED | CLIENT_MONITOR) ||
+        client->modes & (CLIENT_SUBSCRIBED | CLIENT_MONITOR | CLIENT_REPLICA | CLIENT_APPLIES) ||
         (buffer_length(&client->input) && limits_hold(server, client)))
         return NEVER;
     return (client->active / IDLE_GRAIN + 1) * IDLE_GRAIN + server->config.timeout * SECOND;
@@ -68,7 +87,7 @@ static int64_t idle_deadline(const struct server *server, const struct client *c
 
 static void note_backlog(const struct server *server, struct client *client)
 {
-    if (!reaches(buffer_length(&client->reply.buffer), output_limit(server, client)->soft))
+    if (!reaches(server, client, output_limit(server, client)->soft))
         client->backlogged_from = NEVER;
     else if (client->backlogged_from == NEVER)
         client->backlogged_from = server->now;

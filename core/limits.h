@@ -33,6 +33,9 @@ static inline bool limits_hold(const struct server *server, const struct client 
            limits_input_fits(server, client);
 }
 
+/* With the part of the replication stream that it has yet to be sent. */
+size_t limits_output_bytes(const struct server *server, const struct client *client);
+
 /* Drops the client if its output is over the hard limit. Follows whatever adds to the output. */
 void limits_check_output(struct server *server, struct client *client);
 

@@ -5,6 +5,7 @@
 #include "core/base/memory.h"
 #include "core/client_budget.h"
 #include "core/limits.h"
+#include "core/veil.h"
 
 #define REAPER_POLL MILLISECOND
 
@@ -34,8 +35,8 @@ void server_init(struct server *server)
                 walk_init(&server->walk, &server->store, server->spaces, databases), clock_ns);
     registry_init(&server->commands, server->heap);
     clients_init(&server->clients, server->heap);
-    server->waiting.keys = rosters_create(&server->store, databases);
-    STAILQ_INIT(&server->waiting.ready);
+    keyspace_init(&server->view, &server->store);
+    waiting_init(server);
     server->watching.keys = rosters_create(&server->store, databases);
     server->pubsub.channels = rosters_create(&server->store, CHANNEL_KINDS);
     TAILQ_INIT(&server->slowlog.commands);
@@ -46,6 +47,7 @@ void server_init(struct server *server)
     server->expiry.due = server->eviction.over_from = NEVER;
     janitor_init(&server->janitor, server->heap);
     saving_init(server);
+    replication_init(server);
     pressure_init(&server->pressure);
     server_apply_config(server);
 }
@@ -56,6 +58,8 @@ void server_free(struct server *server)
     loading_cancel(server);
     janitor_free(&server->janitor);
     defrag_stop(&server->defrag, STOP_DISABLED);
+    replication_free(server);
+    veil_clear(server);
     for (int64_t i = 0; i < server->config.databases; i++)
         keyspace_clear(&server->spaces[i], false);
     reaper_free(&server->reaper);
@@ -85,6 +89,7 @@ void server_apply_config(struct server *server)
         (struct log){(enum log_level)server->config.loglevel, server->config.logfile.data};
     store_set_limits(&server->store, server->config.packing);
     server->store.lazy_overwrites = server->config.lazyfree.server_del;
+    replication_configure(server);
     eviction_configure(server);
     server->tick_due = server->now;
     server->pressure.checked_frees--;
@@ -165,6 +170,13 @@ int64_t server_run_timers(struct server *server)
         server->tick_due = server->now + SECOND / server->config.hz;
         tick(server);
     }
+    if (server->shutdown.waiting)
+        shutdown_run(server);
+    if (server->now >= server->pause.due)
+        pause_run(server);
+    if (server->now >= server->replication.due)
+        replication_run(server);
+    veil_clear(server);
     pressure_run(server);
     /* One slice at most, and then the clients have a turn. */
     if (server->now >= server->eviction.due)
@@ -179,6 +191,7 @@ int64_t server_run_timers(struct server *server)
     int64_t due = reaper_poll(&server->reaper) ? server->now + REAPER_POLL : server->tick_due;
     due = earlier(due, earlier(server->eviction.due, server->expiry.due));
     due = earlier(due, earlier(server->defrag.due, server->pressure.due));
+    due = earlier(due, earlier(server->pause.due, server->replication.due));
     return earlier(due, alarms_next_due(&server->clients.alarms));
 }
 

@@ -8,12 +8,15 @@
 #include "core/commands/registry.h"
 #include "core/commands/slowlog.h"
 #include "core/config/config.h"
+#include "core/pause.h"
 #include "core/persist/child.h"
 #include "core/persist/file.h"
 #include "core/persist/loading.h"
 #include "core/persist/saving.h"
 #include "core/pressure.h"
 #include "core/propagate.h"
+#include "core/replicate/replication.h"
+#include "core/shutdown.h"
 #include "core/stats.h"
 #include "core/store/reaper.h"
 #include "core/store/walk.h"
@@ -31,6 +34,10 @@ struct server {
     uint64_t work_before_defrag;
     uint64_t changes;
     struct propagation propagation;
+    struct replication replication;
+    struct pause pause;
+    struct shutdown shutdown;
+    struct keyspace view; /* see veil.h */
 
     struct expiry expiry;
     struct eviction eviction;
@@ -89,6 +96,12 @@ void server_read_clock(struct server *server);
 /* Does the timed work that is due by `now`, and returns when there will be more. No command may be
  * under way. */
 int64_t server_run_timers(struct server *server);
+
+/* Whether keys stay although they have expired, or memory is over the limit. */
+static inline bool server_keeps_keys(const struct server *server)
+{
+    return server->replication.following || server->pause.active;
+}
 
 /* Returns the most memory that has been in use. */
 size_t server_note_peak(struct server *server);

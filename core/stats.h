@@ -6,6 +6,7 @@
 
 #include "core/eviction.h"
 #include "core/expiry.h"
+#include "core/replicate/replication.h"
 #include "core/reply.h"
 
 /* The recent speed of a counter: the mean of its last samples. */
@@ -60,6 +61,7 @@ struct stats {
     uint64_t keyspace_misses;
     struct expiry_stats expired;
     struct eviction_stats evicted;
+    struct replication_stats replication;
     size_t peak_memory;
     uint64_t forks;
     int64_t fork_ns; /* of the latest */

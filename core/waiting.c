@@ -2,6 +2,14 @@
 
 #include "core/server.h"
 
+void waiting_init(struct server *server)
+{
+    server->waiting.keys = rosters_create(&server->store, (size_t)server->config.databases);
+    STAILQ_INIT(&server->waiting.ready);
+    for (size_t i = 0; i < WAIT_REASONS; i++)
+        TAILQ_INIT(&server->waiting.blocked[i]);
+}
+
 static void enqueue(void *context, void *item)
 {
     struct waiting *waiting = context;
@@ -42,13 +50,20 @@ struct topic *waiting_take_ready(struct waiting *waiting)
     return topic;
 }
 
-void waiting_end(struct server *server, struct client *client)
+struct saved_request *waiting_take_command(struct server *server, struct client *client)
 {
-    if (!client->wait.command)
-        return;
+    struct saved_request *command = client->wait.command;
+
     ties_clear(&client->wait.keys);
-    request_free(server->heap, client->wait.command);
+    TAILQ_REMOVE(&server->waiting.blocked[client->wait.reason], client, wait.link);
     client->wait.command = NULL;
     server->waiting.clients--;
     server->waiting.with_deadline -= client->wait.deadline != NEVER;
+    return command;
+}
+
+void waiting_end(struct server *server, struct client *client)
+{
+    if (client->wait.command)
+        request_free(server->heap, waiting_take_command(server, client));
 }

@@ -1,28 +1,49 @@
 /* Clients that are blocked until a key has something for them, and the keys that now may have.
- * commands/blocking.h serves them. */
+ * Those that wait for anything else are *parked*. commands/blocking.h serves both. */
 #pragma once
 
 #include "core/request.h"
 #include "core/roster.h"
 #include "core/store/keyspace.h"
 
+enum wait_reason {
+    WAIT_KEY,
+    WAIT_REPLICAS,
+    WAIT_UNPAUSE,
+    WAIT_SHUTDOWN,
+    WAIT_REASONS,
+};
+
 /* What one client waits for. */
 struct wait {
     struct saved_request *command; /* NULL unless the client is blocked */
+    enum wait_reason reason;
     struct ties keys;
     int64_t deadline; /* monotonic, or NEVER */
     enum value_type type;
     bool renewed; /* the command has run again, and still found nothing */
+    /* WAIT is for so many replicas to reach an offset. */
+    int64_t replicas;
+    int64_t offset;
+    TAILQ_ENTRY(client) link;
 };
 
 struct waiting {
     size_t clients;
     size_t with_deadline;
-    struct roster *keys;        /* one for each database */
-    STAILQ_HEAD(, topic) ready; /* each with a hold on it */
+    struct roster *keys;                        /* one for each database */
+    STAILQ_HEAD(, topic) ready;                 /* each with a hold on it */
+    TAILQ_HEAD(, client) blocked[WAIT_REASONS]; /* longest first */
 };
 
+/* The body may unblock that client, and no other. */
+#define FOR_EACH_BLOCKED(name, server, reason)                                                     \
+    for (struct client * (name) = TAILQ_FIRST(&(server)->waiting.blocked[reason]), *next_;         \
+         (name) && (next_ = TAILQ_NEXT(name, wait.link), true); (name) = next_)
+
 struct server;
+
+void waiting_init(struct server *server);
 
 /* Notes a key that has changed, if anyone waits for it. */
 void waiting_signal(struct server *server, const struct key *key);
@@ -34,3 +55,5 @@ struct topic *waiting_take_ready(struct waiting *waiting);
 
 /* Unblocks the client, if it is blocked, and replies nothing. */
 void waiting_end(struct server *server, struct client *client);
+/* The same, but its command is the caller's to free. */
+struct saved_request *waiting_take_command(struct server *server, struct client *client);

@@ -8,7 +8,7 @@ void watching_add(struct server *server, struct client *client, struct bytes nam
     struct watches *watches = &client->watches;
 
     /* A key that has expired already must not seem to change when it is deleted. */
-    expiry_find(server, &server->spaces[client->database], name);
+    expiry_find(server, &server->spaces[client->database], name, false);
     if (watches->spoiled)
         return;
     server->watching.clients += !watches->keys.count;

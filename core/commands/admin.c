@@ -1,14 +1,25 @@
 /* Stopping the server, and looking inside it. */
-#include "core/commands/call.h"
+#include "core/commands/blocking.h"
 #include "core/shutdown.h"
 #include "core/store/digest.h"
+
+static void abort_shutdown(struct call *call)
+{
+    if (!call->server->shutdown.waiting) {
+        call_fail(call, "ERR No shutdown in progress.");
+        return;
+    }
+    log_write(&call->server->log, LOG_NOTICE, "Shutdown aborted");
+    shutdown_abort(call->server);
+    reply_ok(call->reply);
+}
 
 static void shutdown_command(struct call *call)
 {
     struct shutdown_request request = {0};
 
     if (call->argc == 2 && bytes_is(call->argv[1], "abort")) {
-        call_fail(call, "ERR No shutdown in progress.");
+        abort_shutdown(call);
         return;
     }
     for (size_t i = 1; i < call->argc; i++) {
@@ -20,7 +31,9 @@ static void shutdown_command(struct call *call)
             request.no_save = true;
         } else if (bytes_is(word, "force")) {
             request.force = true;
-        } else if (!bytes_is(word, "now")) {
+        } else if (bytes_is(word, "now")) {
+            request.now = true;
+        } else {
             call_fail_syntax(call);
             return;
         }
@@ -28,7 +41,9 @@ static void shutdown_command(struct call *call)
     log_write(&call->server->log, LOG_NOTICE, "Shutdown requested by %s",
               call->client->origin.address);
     if (!shutdown_begin(call->server, request))
-        call_fail(call, "ERR Errors trying to SHUTDOWN. Check logs.");
+        call_fail(call, SHUTDOWN_ERROR);
+    else if (!call->server->stopping)
+        blocking_park(call, WAIT_SHUTDOWN, 0);
 }
 
 static void reply_digest(struct reply *reply, const struct digest *digest)
@@ -98,7 +113,8 @@ enum {
 
 static const struct command rows[] = {
     {"shutdown", shutdown_command, -1, COMMAND_ADMIN | COMMAND_NO_MULTI, NO_KEYS,
-     "[NOSAVE | SAVE] [NOW] [FORCE]", "Saves if there are save points, and stops the server."},
+     "[NOSAVE | SAVE] [NOW] [FORCE] [ABORT]",
+     "Saves if there are save points, and stops the server."},
     {"debug", NULL, -2, DEBUG_FLAGS, NO_KEYS, "", "Aids for testing."},
     {"debug|digest", debug_digest, 2, DEBUG_FLAGS, NO_KEYS, "", "A fingerprint of all data."},
     {"debug|digest-value", debug_digest_value, -2, DEBUG_FLAGS, NO_KEYS, "[key ...]",

@@ -5,6 +5,7 @@
 
 #include "core/base/number.h"
 #include "core/expiry.h"
+#include "core/veil.h"
 
 void call_touch(const struct call *call, struct entry *entry)
 {
@@ -23,9 +24,10 @@ static void touch(const struct call *call, const struct key *key)
 
 static struct key find(struct call *call, struct bytes name)
 {
-    struct key key = expiry_find(call->server, call->space, name);
+    bool writing = call->verb->row->flags & COMMAND_WRITE;
+    struct key key = expiry_find(call->server, call->space, name, writing);
 
-    if (call->verb->row->flags & COMMAND_WRITE)
+    if (writing)
         key_note_size(&key);
     return key;
 }
@@ -76,10 +78,22 @@ bool call_write(struct call *call, struct bytes name, enum value_type type, stru
     return call_check_type(call, key, type);
 }
 
-bool call_read(struct call *call, struct bytes name, enum value_type type, struct key *key)
+bool call_read_unveiled(struct call *call, struct bytes name, enum value_type type, struct key *key)
 {
     *key = call_look(call, name);
     return call_check_type(call, key, type);
+}
+
+/* A hash's FAST commands read only the fields that they name, if they name any. */
+bool call_read(struct call *call, struct bytes name, enum value_type type, struct key *key)
+{
+    if (!call_read_unveiled(call, name, type, key))
+        return false;
+    if (type == TYPE_HASH && key->entry && server_keeps_keys(call->server) &&
+        expiry_has_due_fields(call->server, key))
+        veil_view(call->server, key, call->argv + 2,
+                  call->verb->row->flags & COMMAND_FAST ? call->argc - 2 : 0);
+    return true;
 }
 
 void call_prefetch(const struct call *call, size_t first, size_t step, size_t i)

@@ -35,6 +35,9 @@ bool call_check_type(struct call *call, const struct key *key, enum value_type t
 /* Finding or looking, and then that check. */
 bool call_write(struct call *call, struct bytes name, enum value_type type, struct key *key);
 bool call_read(struct call *call, struct bytes name, enum value_type type, struct key *key);
+/* For a command that leaves out expired fields by itself. See veil.h. */
+bool call_read_unveiled(struct call *call, struct bytes name, enum value_type type,
+                        struct key *key);
 
 /* Counts as a use of the key, even for a NO-TOUCH client. */
 void call_touch(const struct call *call, struct entry *entry);

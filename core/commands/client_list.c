@@ -4,6 +4,7 @@
 
 #include "core/base/number.h"
 #include "core/commands/blocking.h"
+#include "core/limits.h"
 
 /* ---- Describing ---- */
 
@@ -22,7 +23,8 @@ static void describe_flags(struct buffer *out, const struct client *client)
         {'x', client->modes & CLIENT_IN_MULTI}, {'b', client->wait.command},
         {'d', client->watches.spoiled},         {'c', client->fate == CLIENT_CLOSING},
         {'U', client->origin.over_unix},        {'e', client->modes & CLIENT_NO_EVICT},
-        {'T', client->modes & CLIENT_NO_TOUCH},
+        {'T', client->modes & CLIENT_NO_TOUCH}, {'S', client->modes & CLIENT_REPLICA},
+        {'M', client->modes & CLIENT_APPLIES},
     };
     size_t before = buffer_length(out);
 
@@ -70,7 +72,8 @@ static void describe(struct call *call, size_t mark, const struct client *client
                   ties[CHANNEL_SHARD].count,
                   client->modes & CLIENT_IN_MULTI ? (int64_t)client->transaction.count : -1,
                   client->watches.keys.count);
-    describe_memory(out, client, client == call->client ? mark : reply_mark(&client->reply));
+    describe_memory(out, client,
+                    client == call->client ? mark : limits_output_bytes(call->server, client));
     buffer_printf(out, " cmd=%s user=default redir=-1 resp=%d lib-name=%s lib-ver=%s\n",
                   client->last_verb ? client->last_verb->row->name : "NULL",
                   client->reply.resp3 ? 3 : 2, text_of(client->library_name),
@@ -86,6 +89,7 @@ struct filter {
     const struct bytes *server_address;
     bool by_class;
     enum client_class class;
+    bool primary; /* a type of its own here, though it has no limits */
     int64_t least_age;
     bool skips_caller;
 };
@@ -119,8 +123,8 @@ static bool parse_ids(struct call *call, size_t *next, struct filter *filter)
 static bool parse_class(struct call *call, struct bytes name, struct filter *filter)
 {
     filter->by_class = true;
-    /* snug has neither masters nor replicas among its clients. */
-    filter->class = bytes_is(name, "master") ? CLASS_REPLICA : client_class_named(name);
+    filter->primary = bytes_is(name, "master") || bytes_is(name, "primary");
+    filter->class = filter->primary ? CLASS_NORMAL : client_class_named(name);
     if (filter->class == CLIENT_CLASSES)
         reply_error(call->reply, "ERR Unknown client type '%.*s'", BYTES_SHOWN(name));
     return filter->class != CLIENT_CLASSES;
@@ -183,10 +187,16 @@ static bool has_address(const struct bytes *wanted, const char *address)
     return !wanted || bytes_equal(*wanted, bytes_of(address));
 }
 
+static bool has_type(const struct filter *filter, const struct client *client)
+{
+    return filter->class == client_class(client) &&
+           filter->primary == !!(client->modes & CLIENT_APPLIES);
+}
+
 static bool fits(const struct call *call, const struct filter *filter, const struct client *client)
 {
     return client->fate != CLIENT_DROPPED && !(filter->skips_caller && client == call->client) &&
-           (!filter->by_class || filter->class == client_class(client)) &&
+           (!filter->by_class || has_type(filter, client)) &&
            has_address(filter->address, client->origin.address) &&
            has_address(filter->server_address, client->origin.server_address) &&
            seconds_since(call->server, client->joined) >= filter->least_age &&
@@ -257,7 +267,8 @@ static void client_kill(struct call *call)
 static struct client *find_blocked(struct server *server, uint64_t id)
 {
     FOR_EACH_CLIENT(client, &server->clients)
-        if (client->id == id && client->wait.command && client->fate == CLIENT_OPEN)
+        if (client->id == id && client->wait.command && client->wait.reason < WAIT_UNPAUSE &&
+            client->fate == CLIENT_OPEN)
             return client;
     return NULL;
 }
@@ -281,6 +292,29 @@ static void client_unblock(struct call *call)
     }
 }
 
+static void client_pause(struct call *call)
+{
+    bool all = call->argc == 3 || bytes_is(call->argv[3], "all");
+    struct server *server = call->server;
+    int64_t timeout_ms;
+
+    if (call->argc > 4) {
+        call_fail_subcommand(call);
+    } else if (!all && !bytes_is(call->argv[3], "write")) {
+        call_fail(call, "ERR CLIENT PAUSE mode must be WRITE or ALL");
+    } else if (blocking_parse_milliseconds(call, call->argv[2], &timeout_ms)) {
+        if (timeout_ms)
+            pause_begin(server, all, blocking_deadline(server->now, timeout_ms));
+        reply_ok(call->reply);
+    }
+}
+
+static void client_unpause(struct call *call)
+{
+    pause_end(call->server);
+    reply_ok(call->reply);
+}
+
 #define FILTERS                                                                                    \
     "[ID id [id ...]] [TYPE <NORMAL | PUBSUB | REPLICA | MASTER>] [USER username] [ADDR address] " \
     "[LADDR address] [MAXAGE seconds] [SKIPME <YES | NO>]"
@@ -292,7 +326,10 @@ static const struct command rows[] = {
     {"client|kill", client_kill, -3, COMMAND_ADMIN, NO_KEYS, "[address] " FILTERS,
      "Closes the connection from an address, or the others that fit all filters."},
     {"client|unblock", client_unblock, -3, COMMAND_ADMIN, NO_KEYS, "id [TIMEOUT | ERROR]",
-     "Ends a client's wait for a key."},
+     "Ends a client's wait for a key or for replicas."},
+    {"client|pause", client_pause, -3, COMMAND_ADMIN, NO_KEYS, "timeout [WRITE | ALL]",
+     "Holds all commands, or those that write, for so many milliseconds."},
+    {"client|unpause", client_unpause, 2, COMMAND_ADMIN, NO_KEYS, "", "Ends a pause."},
     HELP_ROW("client"),
 };
 

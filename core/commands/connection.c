@@ -106,8 +106,10 @@ static bool parse_greeting(struct call *call, struct greeting *greeting)
     return true;
 }
 
-static void describe_server(struct reply *reply, const struct client *client)
+static void describe_server(const struct call *call)
 {
+    struct reply *reply = call->reply;
+
     reply_open(reply, REPLY_MAP, 7);
     reply_text(reply, "server");
     reply_text(reply, "redis");
@@ -116,11 +118,11 @@ static void describe_server(struct reply *reply, const struct client *client)
     reply_text(reply, "proto");
     reply_integer(reply, reply->resp3 ? 3 : 2);
     reply_text(reply, "id");
-    reply_count(reply, client->id);
+    reply_count(reply, call->client->id);
     reply_text(reply, "mode");
     reply_text(reply, "standalone");
     reply_text(reply, "role");
-    reply_text(reply, "master");
+    reply_text(reply, call->server->replication.following ? "replica" : "master");
     reply_text(reply, "modules");
     reply_array(reply, 0);
 }
@@ -142,7 +144,7 @@ static void hello(struct call *call)
     if (greeting.name && !client_set_name(call->client, *greeting.name))
         return;
     call->reply->resp3 = greeting.protocol == 3;
-    describe_server(call->reply, call->client);
+    describe_server(call);
 }
 
 enum {
@@ -150,8 +152,8 @@ enum {
 };
 
 static const struct command rows[] = {
-    {"ping", ping, -1, COMMAND_FAST | COMMAND_FOR_SUBSCRIBERS, NO_KEYS, "[message]",
-     "Answers PONG, or the message."},
+    {"ping", ping, -1, COMMAND_FAST | COMMAND_FOR_SUBSCRIBERS | COMMAND_NOT_STALE, NO_KEYS,
+     "[message]", "Answers PONG, or the message."},
     {"echo", echo, 2, COMMAND_FAST, NO_KEYS, "message", "Answers with the message."},
     {"select", select_command, 2, COMMAND_FAST, NO_KEYS, "index",
      "Changes the connection's database."},

@@ -67,17 +67,25 @@ static bool admit_to_memory(struct call *call, unsigned flags)
            call_fail(call, "OOM command not allowed when used memory > 'maxmemory'.");
 }
 
+static bool admit_to_role(struct call *call, unsigned flags)
+{
+    const char *objection =
+        call->server->replication.may_object ? replication_objection(call->server, flags) : NULL;
+
+    return !objection || call_fail(call, objection);
+}
+
 static bool admit_in_mode(struct call *call)
 {
     const struct client *client = call->client;
     const struct command *row = call->verb->row;
-    unsigned flags = row->flags | (row->flags & COMMAND_RUNS_QUEUE ? client->transaction.flags : 0);
+    unsigned flags = client_command_flags(client, call->verb);
 
     if (client->modes & CLIENT_IN_MULTI && row->flags & COMMAND_NO_MULTI) {
         reply_error(call->reply, "ERR Command '%s' not allowed inside a transaction", row->name);
         return false;
     }
-    if (!admit_to_memory(call, flags))
+    if (!admit_to_memory(call, flags) || !admit_to_role(call, flags))
         return false;
     if (client->modes & CLIENT_SUBSCRIBED && !call->reply->resp3 &&
         !(row->flags & COMMAND_FOR_SUBSCRIBERS)) {
@@ -87,8 +95,9 @@ static bool admit_in_mode(struct call *call)
                     row->name);
         return false;
     }
-    if (client->modes & CLIENT_MONITOR &&
-        flags & (COMMAND_READONLY | COMMAND_WRITE | COMMAND_PUBLISHES))
+    if ((client->modes & CLIENT_REPLICA && !(flags & COMMAND_FOR_REPLICAS)) ||
+        (client->modes & CLIENT_MONITOR &&
+         flags & (COMMAND_READONLY | COMMAND_WRITE | COMMAND_PUBLISHES)))
         return call_fail(call, "ERR Replica can't interact with the keyspace");
     return true;
 }
@@ -125,7 +134,8 @@ static bool admit(struct call *call)
         return false;
     if (call->server->saving.failed && !admit_to_disk(call, flags))
         return false;
-    return call->client->modes ? admit_in_mode(call) : admit_to_memory(call, flags);
+    return call->client->modes ? admit_in_mode(call)
+                               : admit_to_memory(call, flags) && admit_to_role(call, flags);
 }
 
 /* Rewrites the error at `mark`, so that the client knows that its transaction is over. */
@@ -272,7 +282,9 @@ void dispatch(struct server *server, struct client *client, const struct request
     server->clients.running = client;
 
     bool admitted = admit(&call);
-    if (admitted && !must_queue(&call)) {
+    if (admitted && server->pause.active && pause_holds(&call)) {
+        stopwatch_read(&server->stopwatch);
+    } else if (admitted && !must_queue(&call)) {
         run(&call);
     } else {
         if (!admitted || !transaction_queue(&call))

@@ -37,6 +37,7 @@
     X(pubsub_commands)                                                                             \
     X(client_commands)                                                                             \
     X(client_list_commands)                                                                        \
+    X(replication_commands)                                                                        \
     X(monitor_commands)                                                                            \
     X(slowlog_commands)                                                                            \
     X(latency_commands)                                                                            \

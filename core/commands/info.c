@@ -74,6 +74,7 @@ static void info_stats(struct buffer *out, struct server *server)
     info_decimal(out, "instantaneous_input_kbps", rate_per_second(&stats->input_rate) / 1024);
     info_decimal(out, "instantaneous_output_kbps", rate_per_second(&stats->output_rate) / 1024);
     info_count(out, "rejected_connections", stats->rejected_connections);
+    info_replication_stats(out, server);
     info_removals(out, server);
     info_count(out, "keyspace_hits", stats->keyspace_hits);
     info_count(out, "keyspace_misses", stats->keyspace_misses);
@@ -89,13 +90,6 @@ static void info_stats(struct buffer *out, struct server *server)
     info_count(out, "client_query_buffer_limit_disconnections", stats->query_limit_disconnections);
     info_count(out, "client_output_buffer_limit_disconnections",
                stats->output_limit_disconnections);
-}
-
-static void info_replication(struct buffer *out, struct server *server)
-{
-    (void)server;
-    info_text(out, "role", "master");
-    info_number(out, "connected_slaves", 0);
 }
 
 static void write_cpu(struct buffer *out, const char *suffix, int who)

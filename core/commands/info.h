@@ -17,7 +17,9 @@ void info_errorstats(struct buffer *out, struct server *server);
 void info_memory(struct buffer *out, struct server *server);
 void info_defrag(struct buffer *out, struct server *server);
 void info_persistence(struct buffer *out, struct server *server);
+void info_replication(struct buffer *out, struct server *server);
 void info_keysizes(struct buffer *out, struct server *server);
-/* The parts of "stats" that are about expiry and eviction, and about defragmentation. */
+/* The parts of "stats" that are about expiry and eviction, defragmentation and replication. */
 void info_removals(struct buffer *out, const struct server *server);
+void info_replication_stats(struct buffer *out, const struct server *server);
 void info_defrag_stats(struct buffer *out, const struct server *server);

@@ -16,7 +16,7 @@ void info_clients(struct buffer *out, struct server *server)
 {
     int64_t databases = server->config.databases;
 
-    info_count(out, "connected_clients", server->clients.count);
+    info_count(out, "connected_clients", server->clients.count - server->replication.replica_count);
     info_count(out, "cluster_connections", 0);
     info_number(out, "maxclients", server->config.maxclients);
     info_count(out, "client_recent_max_input_buffer", peak_recent(&server->stats.input_peak));

@@ -64,6 +64,9 @@ void info_memory(struct buffer *out, struct server *server)
     info_excess(out, "rss_overhead", memory.resident, allocator.resident);
     info_excess(out, "mem_fragmentation", memory.resident, used);
     info_count(out, "mem_not_counted_for_evict", used - server_data_memory(server));
+    info_count(out, "mem_replication_backlog", memory.backlog);
+    info_count(out, "mem_total_replication_buffers", memory.backlog + memory.replicas);
+    info_count(out, "mem_clients_slaves", memory.replicas);
     info_count(out, "mem_clients_normal", memory.clients);
     buffer_printf(out, "mem_allocator:jemalloc-%d.%d.%d\r\n", JEMALLOC_VERSION_MAJOR,
                   JEMALLOC_VERSION_MINOR, JEMALLOC_VERSION_BUGFIX);

@@ -2,6 +2,7 @@
 
 #include "core/commands/scan.h"
 #include "core/store/sampler.h"
+#include "core/veil.h"
 
 enum {
     SMALLEST_BULK = sizeof "$0\r\n\r\n" - 1
@@ -114,7 +115,7 @@ static void scan_member(void *context, const struct pair *pair)
     char room[INTEGER_TEXT_SIZE];
     struct bytes name = atom_bytes(pair->name, room);
 
-    if (!scan_matches(scan, name))
+    if (!scan_matches(scan, name) || veil_hides(scan->call->server, pair->deadline))
         return;
     reply_bulk(scan->call->reply, name);
     if (members->with_values)
@@ -128,7 +129,7 @@ void members_scan_command(struct call *call, enum value_type type)
     struct scan *scan = &members.scan;
     struct key key;
 
-    if (!scan_parse_cursor(scan, call, 2) || !call_read(call, call->argv[1], type, &key))
+    if (!scan_parse_cursor(scan, call, 2) || !call_read_unveiled(call, call->argv[1], type, &key))
         return;
     /* The options of an absent key are not looked at. */
     if (!scan_parse_options(scan, key.entry ? 3 : call->argc))

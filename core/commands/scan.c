@@ -10,7 +10,9 @@
 #include "core/store/table_scan.h"
 
 enum {
-    DEFAULT_COUNT = 10
+    DEFAULT_COUNT = 10,
+    /* Where expired keys are kept, RANDOMKEY might find nothing else. */
+    KEPT_KEY_TRIES = 10000,
 };
 
 bool scan_parse_cursor(struct scan *scan, struct call *call, size_t at)
@@ -178,7 +180,8 @@ static void randomkey(struct call *call)
 {
     struct server *server = call->server;
 
-    while (call->space->table.count) {
+    for (size_t left = server_keeps_keys(server) ? KEPT_KEY_TRIES : SIZE_MAX;
+         left && call->space->table.count; left--) {
         const struct entry *entry = table_sample(&call->space->table, &server->store.random);
 
         if (!expiry_has_passed(server, entry_deadline(entry))) {

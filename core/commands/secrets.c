@@ -2,7 +2,7 @@
 
 #include "core/config/option.h"
 
-/* An unknown option may be another server's secret, such as masterauth. */
+/* An unknown option may be another server's secret, such as tls-key-file-pass. */
 static bool is_secret_setting(const struct bytes *argv, size_t i)
 {
     const struct option *option = option_find(argv[i - 1]);

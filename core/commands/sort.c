@@ -8,6 +8,7 @@
 #include "core/store/list.h"
 #include "core/store/string.h"
 #include "core/store/zset.h"
+#include "core/veil.h"
 
 struct sort {
     struct call *call;
@@ -118,9 +119,13 @@ static bool look_up(struct sort *sort, struct bytes pattern, struct bytes member
     struct key key = call_look(sort->call, buffer_bytes(&sort->name));
     if (!key.entry || value_type(key.entry) != (has_field ? TYPE_HASH : TYPE_STRING))
         return false;
-    if (has_field)
-        return hash_get(key_store(&key), key.entry,
-                        (struct bytes){arrow + 2, (size_t)(end - arrow - 2)}, room, value);
+    if (has_field) {
+        struct bytes field = {arrow + 2, (size_t)(end - arrow - 2)};
+
+        if (expiry_has_due_fields(sort->call->server, &key))
+            veil_view(sort->call->server, &key, &field, 1);
+        return hash_get(key_store(&key), key.entry, field, room, value);
+    }
     *value = string_get(key.entry, room);
     return true;
 }

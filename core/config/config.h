@@ -16,6 +16,25 @@ struct lazyfree_options {
     bool user_flush;
 };
 
+struct replication_options {
+    struct bytes primary; /* see primary.h */
+    struct bytes user;
+    struct bytes password;
+    bool read_only;
+    bool serve_stale;
+    int64_t priority;
+    bool announced;
+    struct bytes announced_host;
+    int64_t announced_port;
+    int64_t timeout;
+    int64_t ping_period;
+    int64_t backlog_size;
+    int64_t backlog_ttl;
+    int64_t min_replicas;
+    int64_t max_lag;
+    int64_t shutdown_timeout;
+};
+
 /* Numbers and choices are int64_t. Texts are pinned copies that end in a NUL. */
 struct config {
     /* Listening */
@@ -62,6 +81,7 @@ struct config {
     bool stop_writes_on_bgsave_error;
     bool appendonly;
     struct packing_limits packing;
+    struct replication_options replication;
 
     /* Memory */
     int64_t maxmemory;

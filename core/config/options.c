@@ -6,6 +6,7 @@
 #include "core/base/memory.h"
 #include "core/config/events.h"
 #include "core/config/option.h"
+#include "core/config/primary.h"
 #include "core/config/save_points.h"
 #include "core/policy.h"
 #include "core/victims.h"
@@ -146,6 +147,45 @@ const struct option options[] = {
      .help = "With save points, refuse writes while the last background save has failed."},
     {"appendonly", OPTION_SWITCH, AT(appendonly), "no", "Must be `no`.",
      .check = refuse_persistence},
+
+    {"replicaof", OPTION_WORDS, AT(replication.primary), "",
+     "Host and port of the primary to follow. `REPLICAOF` changes it.", .alias = "slaveof",
+     .fixed = true, .check = primary_check},
+    {"masterauth", OPTION_TEXT, AT(replication.password), "", "Password to give the primary.",
+     .alias = "primaryauth", .secret = true},
+    {"masteruser", OPTION_TEXT, AT(replication.user), "", "User that goes with it.",
+     .alias = "primaryuser", .secret = true},
+    {"replica-read-only", OPTION_SWITCH, AT(replication.read_only), "yes",
+     "On a replica, refuse the writes of clients.", .alias = "slave-read-only"},
+    {"replica-serve-stale-data", OPTION_SWITCH, AT(replication.serve_stale), "yes",
+     "Answer reads while the link to the primary is down.", .alias = "slave-serve-stale-data"},
+    {"replica-priority", OPTION_NUMBER, AT(replication.priority), "100",
+     "Sentinel promotes the replica with the lowest, and never one with 0.", .max = INT_MAX,
+     .alias = "slave-priority"},
+    {"replica-announced", OPTION_SWITCH, AT(replication.announced), "yes",
+     .help = "Let Sentinel tell its clients of this replica."},
+    {"replica-announce-ip", OPTION_TEXT, AT(replication.announced_host), "",
+     "Address that the primary shows for this replica, or empty for that of the link.",
+     .alias = "slave-announce-ip"},
+    {"replica-announce-port", OPTION_NUMBER, AT(replication.announced_port), "0",
+     "The same for its port, or 0 for `port`.", .max = 65535, .alias = "slave-announce-port"},
+    {"repl-timeout", OPTION_NUMBER, AT(replication.timeout), "60",
+     "Seconds of silence after which either end closes a link.", .min = 1, .max = INT_MAX},
+    {"repl-ping-replica-period", OPTION_NUMBER, AT(replication.ping_period), "10",
+     "Seconds between a primary's pings.", .min = 1, .max = INT_MAX,
+     .alias = "repl-ping-slave-period"},
+    {"repl-backlog-size", OPTION_SIZE, AT(replication.backlog_size), "1mb",
+     "Bytes of the stream kept for replicas that come back.", .min = 1, .max = INT64_MAX},
+    {"repl-backlog-ttl", OPTION_NUMBER, AT(replication.backlog_ttl), "3600",
+     "Seconds for which a primary without replicas keeps them, or 0 for ever.", .max = INT_MAX},
+    {"min-replicas-to-write", OPTION_NUMBER, AT(replication.min_replicas), "0",
+     "Refuse writes with fewer replicas than this in touch.", .max = INT_MAX,
+     .alias = "min-slaves-to-write"},
+    {"min-replicas-max-lag", OPTION_NUMBER, AT(replication.max_lag), "10",
+     "Seconds since its last acknowledgement for which a replica is in touch.", .max = INT_MAX,
+     .alias = "min-slaves-max-lag"},
+    {"shutdown-timeout", OPTION_NUMBER, AT(replication.shutdown_timeout), "10",
+     "Seconds for which a shutdown waits for replicas to catch up.", .max = INT_MAX},
 
     {"hash-max-listpack-entries", OPTION_NUMBER, AT(packing.hash_max_listpack_entries), "512",
      "Most fields of a packed hash.", .max = INT64_MAX, .alias = "hash-max-ziplist-entries"},

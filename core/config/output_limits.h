@@ -3,7 +3,6 @@
 
 #include "core/base/buffer.h"
 
-/* No client of snug is a replica, but stock configuration files have a limit for them. */
 enum client_class {
     CLASS_NORMAL,
     CLASS_REPLICA,

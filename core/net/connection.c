@@ -8,6 +8,8 @@
 #include "core/limits.h"
 #include "core/net/batch.h"
 #include "core/net/socket.h"
+#include "core/replicate/replicas.h"
+#include "core/replicate/upstream.h"
 
 /* After this long a client must let the others have their turns. */
 #define TURN_TIME (2 * MILLISECOND)
@@ -94,6 +96,26 @@ static void transmit(struct connection *connection)
         buffer_free(output);
 }
 
+static bool has_feed(const struct connection *connection)
+{
+    return connection->client.modes & CLIENT_REPLICA && !connection->deaf &&
+           replica_has_output(connection->network->server, connection->client.replica);
+}
+
+/* A replica's snapshot and stream come after the replies to its handshake. */
+static void feed(struct connection *connection)
+{
+    struct server *server = connection->network->server;
+    struct client *client = &connection->client;
+
+    if (has_feed(connection) && !connection->jammed && !buffer_length(&client->reply.buffer)) {
+        connection->ended = connection->deaf =
+            !replica_transmit(server, client->replica, WRITE_LIMIT);
+        connection->jammed = has_feed(connection);
+    }
+    limits_check_output(server, client);
+}
+
 /* A client that has gone still has its complete requests run, so that no write is lost. */
 static bool run_batch(struct connection *connection)
 {
@@ -138,7 +160,8 @@ static bool run_requests(struct connection *connection)
 static uint32_t awaited_events(const struct connection *connection, bool was_held)
 {
     const struct client *client = &connection->client;
-    bool more_to_do = was_held || connection->unfinished || buffer_length(&client->reply.buffer);
+    bool more_to_do = was_held || connection->unfinished || buffer_length(&client->reply.buffer) ||
+                      has_feed(connection);
     /* An ended socket is always readable, even if it is too full to write to. */
     bool listening = client->fate == CLIENT_OPEN && (!connection->ended || connection->unfinished);
 
@@ -172,6 +195,8 @@ static void serve(struct watch *watch, uint32_t events)
     bool was_held = limits_hold(network->server, client);
     if (client->fate != CLIENT_DROPPED)
         transmit(connection);
+    if (client->fate != CLIENT_DROPPED && client->modes & CLIENT_REPLICA)
+        feed(connection);
     buffer_settle(&client->input);
     buffer_settle(&client->reply.buffer);
     limits_review(network->server, client);
@@ -183,8 +208,12 @@ static void serve(struct watch *watch, uint32_t events)
 
 void connections_serve_woken(struct network *network)
 {
-    for (struct client *client; (client = clients_take_woken(&network->server->clients));)
-        serve(&connection_of(client)->watch, 0);
+    for (struct client *client; (client = clients_take_woken(&network->server->clients));) {
+        if (client->modes & CLIENT_APPLIES)
+            upstream_serve(network->server);
+        else
+            serve(&connection_of(client)->watch, 0);
+    }
 }
 
 void connection_refuse(struct network *network, int fd, const char *error)

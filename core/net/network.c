@@ -9,6 +9,7 @@
 
 #include "core/base/memory.h"
 #include "core/net/connection.h"
+#include "core/replicate/upstream.h"
 #include "core/shutdown.h"
 
 enum {
@@ -30,7 +31,7 @@ static void on_signal(struct watch *watch, uint32_t events)
     }
     log_write(&server->log, LOG_NOTICE, "Received SIG%s", sigabbrev_np((int)signal.ssi_signo));
     if (!server->stopping)
-        shutdown_begin(server, (struct shutdown_request){0});
+        shutdown_begin(server, (struct shutdown_request){.now = server->shutdown.waiting});
 }
 
 static int accept_from(int listener)
@@ -106,6 +107,7 @@ static void close_network(struct network *network)
 {
     struct heap *heap = network->server->heap;
 
+    upstream_set_loop(network->server, NULL);
     connections_close_all(network);
     for (size_t i = 0; i < network->listener_count; i++)
         close(network->listeners[i].watch.fd);
@@ -126,7 +128,8 @@ static void take_turn(struct network *network)
     loading_run(server);
 
     int64_t due = server_run_timers(server);
-    if (!TAILQ_EMPTY(&server->clients.woken) || was_loading || server->loading.active)
+    if (!TAILQ_EMPTY(&server->clients.woken) || server->stopping || was_loading ||
+        server->loading.active)
         due = server->now;
     loop_turn(&network->loop, server->now, due);
     connections_serve_woken(network);
@@ -140,6 +143,7 @@ bool network_serve(struct server *server, const int *fds, size_t count)
         log_write(&server->log, LOG_WARNING, "Cannot start the event loop: %m");
         return false;
     }
+    upstream_set_loop(server, &network.loop);
     server->startup_memory = heap_used(server->heap);
     saving_load(server);
     while (server->loading.active && !server->stopping)

@@ -338,6 +338,7 @@ enum load_result rdb_load_step(struct rdb_load *load)
     while (is_well && !load->ended && source->passed < start + LOAD_STEP_BYTES)
         is_well = read_record(load);
     report->bytes = source_offset(source);
+    report->fields_expired = load->reader.fields_expired;
     load->server->loading.loaded_bytes += report->bytes - start;
     if (is_well)
         return load->ended ? LOAD_DONE : LOAD_MORE;

@@ -69,6 +69,7 @@ void rdb_reader_init(struct rdb_reader *reader, struct store *store)
 {
     reader->version = 0;
     reader->cutoff = 0;
+    reader->fields_expired = 0;
     reader->member = reader->value = (struct buffer){.heap = store->heap};
     assembly_init(&reader->assembly, store);
 }
@@ -224,6 +225,8 @@ static bool read_field(struct feed *feed)
         return false;
     if (!field.deadline || field.deadline >= feed->reader->cutoff)
         assembly_add(&feed->reader->assembly, &field);
+    else
+        feed->reader->fields_expired++;
     return true;
 }
 

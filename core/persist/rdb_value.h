@@ -9,6 +9,7 @@ struct rdb_reader {
     struct rdb_source source;
     unsigned version; /* which also tells the dialect */
     int64_t cutoff;   /* fields with an earlier deadline are left out */
+    uint64_t fields_expired;
     struct buffer member;
     struct buffer value;
     struct assembly assembly;

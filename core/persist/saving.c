@@ -36,7 +36,10 @@ void saving_init(struct server *server)
 
 struct rdb_choices saving_choices(const struct server *server)
 {
-    return (struct rdb_choices){.dialect = (enum rdb_dialect)server->config.rdb_dialect};
+    return (struct rdb_choices){
+        .dialect = (enum rdb_dialect)server->config.rdb_dialect,
+        .keep_expired = server->replication.following,
+    };
 }
 
 /* ---- Saving ---- */
@@ -52,6 +55,9 @@ static bool write_file(struct server *server, struct janitor *janitor)
     const struct config *config = &server->config;
     struct rdb_choices choices = saving_choices(server);
     char temporary[TEMPORARY_NAME_SIZE];
+
+    choices.position = replication_position(server, choices.keep_expired);
+
     int fd = file_create(temporary_name(getpid(), temporary));
     bool saved = fd >= 0 && rdb_write(server, fd, &choices) &&
                  file_commit(fd, temporary, config->dbfilename.data, janitor);
@@ -211,8 +217,11 @@ static void close_file(struct server *server, enum load_result result)
 static void end_first_load(struct server *server, void *context, enum load_result result)
 {
     const struct loading *loading = &server->loading;
+    const struct rdb_report *report = rdb_load_report(server->saving.load);
 
     (void)context;
+    if (result == LOAD_DONE && !report->keys_expired && !report->fields_expired)
+        replication_resume(server, &report->position);
     close_file(server, result);
     if (result == LOAD_FAILED)
         server_fail(server);
