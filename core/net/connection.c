@@ -43,6 +43,7 @@ static void close_connection(struct connection *connection)
     struct server *server = connection->network->server;
 
     log_write(&server->log, LOG_VERBOSE, "Closed %s", connection->client.origin.address);
+    loop_watch(&connection->network->loop, &connection->watch, 0);
     close(connection->watch.fd);
     client_leave(server, &connection->client);
     heap_free_pinned(server->heap, connection, sizeof *connection);

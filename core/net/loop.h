@@ -21,7 +21,8 @@ struct loop {
 bool loop_open(struct loop *loop);
 void loop_close(struct loop *loop);
 
-/* With no events the watch is removed. Closing its descriptor does that too. */
+/* With no events the watch is removed. Closing its descriptor is not enough: a child that has just
+ * been forked may still hold a copy. */
 bool loop_watch(struct loop *loop, struct watch *watch, uint32_t events);
 
 /* Waits until `until` at most, and calls the watches that are ready. */
