@@ -35,7 +35,7 @@ void client_reset(struct server *server, struct client *client)
     pubsub_leave_all(server, client);
     monitor_stop(client);
     client_set_name(client, bytes_of(""));
-    client->modes &= CLIENT_HAS_DEFERRED;
+    client->modes &= CLIENT_HAS_DEFERRED | CLIENT_UNCONFIRMED;
     client->database = 0;
     client->reply.resp3 = false;
     client->authenticated = !server->config.requirepass.len;
@@ -123,6 +123,9 @@ void client_end_reply(struct server *server, struct client *client, size_t mark)
 {
     if (client->modes & CLIENT_SILENT)
         buffer_truncate(&client->reply.buffer, mark);
+    if (client->modes & CLIENT_UNCONFIRMED && reply_mark(&client->reply) > mark &&
+        !client->unconfirmed.count++)
+        client->unconfirmed.mark = mark;
     if (client->modes & CLIENT_HAS_DEFERRED)
         add_deferred(client, &server->clients.deferred.buffer);
     /* The reply of a blocked command is yet to come. */

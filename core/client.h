@@ -29,8 +29,9 @@ enum client_mode {
     CLIENT_HAS_DEFERRED = 1 << 6, /* pushes */
     CLIENT_NO_TOUCH = 1 << 7,
     CLIENT_NO_EVICT = 1 << 8,
-    CLIENT_APPLIES = 1 << 9,  /* a log or a primary's stream; see apply.h */
-    CLIENT_REPLICA = 1 << 12, /* has asked to sync */
+    CLIENT_APPLIES = 1 << 9,      /* a log or a primary's stream; see apply.h */
+    CLIENT_REPLICA = 1 << 12,     /* has asked to sync */
+    CLIENT_UNCONFIRMED = 1 << 13, /* see struct unconfirmed */
 
     CLIENT_SILENT = CLIENT_MUTED | CLIENT_SKIPS_THIS | CLIENT_SKIPS_NEXT,
 };
@@ -42,6 +43,12 @@ struct origin {
     bool over_unix;
     const char *address;
     const char *server_address;
+};
+
+/* The replies that a client has had since a write that has yet to be synced. See persist/aof.h. */
+struct unconfirmed {
+    size_t mark;
+    size_t count;
 };
 
 struct client {
@@ -57,6 +64,7 @@ struct client {
     bool cut_off;
 
     struct replica *replica; /* NULL until it speaks as one */
+    struct unconfirmed unconfirmed;
     struct wait wait;
     struct transaction transaction;
     struct watches watches;

@@ -14,6 +14,7 @@ struct footprint footprint_take(struct server *server)
         .clients = clients_buffer_bytes(&server->clients),
         .backlog = history_bytes(&server->replication.history) - replication_lag_bytes(server),
         .replicas = replication_lag_bytes(server),
+        .aof = aof_buffer_bytes(server),
         .allocator = heap_usage(heap),
     };
 

@@ -79,17 +79,22 @@ void propagate_leave(struct server *server)
             deliver(server, &propagation->outlets[id]);
 }
 
-static void select_space(const struct server *server, struct outlet *outlet,
-                         const struct keyspace *space)
+void propagate_write_select(struct reply *out, int64_t database)
 {
     char digits[INTEGER_TEXT_SIZE];
 
+    reply_array(out, 2);
+    reply_text(out, "SELECT");
+    reply_bulk(out, number_format(database, digits));
+}
+
+static void select_space(const struct server *server, struct outlet *outlet,
+                         const struct keyspace *space)
+{
     if (!space || space == outlet->selected)
         return;
     outlet->selected = space;
-    reply_array(&outlet->unit, 2);
-    reply_text(&outlet->unit, "SELECT");
-    reply_bulk(&outlet->unit, number_format(space - server->spaces, digits));
+    propagate_write_select(&outlet->unit, space - server->spaces);
 }
 
 static void add_effect(const struct server *server, struct outlet *outlet,

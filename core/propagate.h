@@ -73,5 +73,7 @@ void propagate_gather(struct server *server, struct bytes argument);
 /* For a key that the server removes of its own accord. */
 void propagate_removal(struct server *server, const struct key *key, bool lazily);
 
+void propagate_write_select(struct reply *out, int64_t database);
+
 /* The data has changed in a way that no command describes. */
 void propagate_loss(struct server *server);

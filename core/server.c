@@ -47,6 +47,7 @@ void server_init(struct server *server)
     server->expiry.due = server->eviction.over_from = NEVER;
     janitor_init(&server->janitor, server->heap);
     saving_init(server);
+    aof_init(server);
     replication_init(server);
     pressure_init(&server->pressure);
     server_apply_config(server);
@@ -56,6 +57,7 @@ void server_free(struct server *server)
 {
     child_cancel(server);
     loading_cancel(server);
+    aof_free(server);
     janitor_free(&server->janitor);
     defrag_stop(&server->defrag, STOP_DISABLED);
     replication_free(server);
@@ -97,6 +99,7 @@ void server_apply_config(struct server *server)
     server->slow_ns = slow_threshold_ns(&server->config);
     slowlog_trim(&server->slowlog, (size_t)server->config.slowlog_max_len);
     limits_configure(server);
+    aof_configure(server);
 }
 
 void server_reset_stats(struct server *server)
@@ -136,6 +139,7 @@ static void tick(struct server *server)
     stopwatch_calibrate(&server->stopwatch);
     expiry_tick(server);
     janitor_poll(&server->janitor);
+    aof_tick(server);
     saving_tick(server);
 }
 

@@ -9,6 +9,7 @@
 #include "core/commands/slowlog.h"
 #include "core/config/config.h"
 #include "core/pause.h"
+#include "core/persist/aof.h"
 #include "core/persist/child.h"
 #include "core/persist/file.h"
 #include "core/persist/loading.h"
@@ -51,6 +52,7 @@ struct server {
     struct janitor janitor;
     struct loading loading;
     struct saving saving;
+    struct aof aof;
 
     struct registry commands;
     struct clients clients;

@@ -15,6 +15,12 @@ static bool finish(struct server *server, struct shutdown_request request)
         (request.save || (server->config.save.len && !request.no_save)) && !server->loading.active;
 
     child_cancel(server);
+    if (!aof_finish(server) && !request.force && !request.no_save) {
+        log_write(&server->log, LOG_WARNING,
+                  "Not stopping, since the append-only file lacks some writes. SHUTDOWN NOSAVE "
+                  "stops anyway");
+        return false;
+    }
     if (saves && !saving_save(server) && !request.force) {
         log_write(&server->log, LOG_WARNING,
                   "Not stopping, since the data is not saved. SHUTDOWN NOSAVE stops anyway");

@@ -103,8 +103,10 @@ static void debug_reload(struct call *call)
     else
         reply_ok(call->reply);
     /* Nothing says how the file differs from the data that it has replaced. */
-    if (!saves && !call->reply->error_code[0])
+    if (!saves && !call->reply->error_code[0]) {
+        aof_restart(server);
         propagate_loss(server);
+    }
 }
 
 enum {

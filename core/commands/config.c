@@ -65,6 +65,14 @@ static bool check_name(struct call *call, size_t at)
     return true;
 }
 
+static bool change_folder(struct call *call, const char *path)
+{
+    if (call->server->loading.active)
+        return refuse(call, bytes_of("dir"), "the data is being loaded");
+    aof_leave_folder(call->server);
+    return chdir(path) == 0 || refuse(call, bytes_of("dir"), strerror(errno));
+}
+
 static bool set_all(struct call *call, struct config *config)
 {
     char problem[PROBLEM_SIZE];
@@ -78,8 +86,8 @@ static bool set_all(struct call *call, struct config *config)
         if (!option_set(option_find(call->argv[i]), config, call->server->heap, call->argv[i + 1],
                         problem))
             return refuse(call, call->argv[i], problem);
-    return bytes_equal(config->dir, call->server->config.dir) || chdir(config->dir.data) == 0 ||
-           refuse(call, bytes_of("dir"), strerror(errno));
+    return bytes_equal(config->dir, call->server->config.dir) ||
+           change_folder(call, config->dir.data);
 }
 
 /* Works on a copy, so that either all the values take effect or none does. */

@@ -104,7 +104,8 @@ static bool admit_in_mode(struct call *call)
 
 static bool admit_to_disk(struct call *call, unsigned flags)
 {
-    const char *objection = saving_objection(call->server);
+    const char *objection =
+        call->server->aof.error ? aof_objection(call->server) : saving_objection(call->server);
 
     if (flags & COMMAND_RUNS_QUEUE)
         flags |= call->client->transaction.flags;
@@ -132,7 +133,7 @@ static bool admit(struct call *call)
         return call_fail_arity(call);
     if (call->server->loading.active && !loading_admits(call))
         return false;
-    if (call->server->saving.failed && !admit_to_disk(call, flags))
+    if ((call->server->saving.failed || call->server->aof.error) && !admit_to_disk(call, flags))
         return false;
     return call->client->modes ? admit_in_mode(call)
                                : admit_to_memory(call, flags) && admit_to_role(call, flags);
@@ -208,7 +209,11 @@ static void run_propagated(struct call *call)
 
     propagate_enter(server);
     call->verb->row->run(call);
-    if (call->verb->row->flags & COMMAND_WRITE && deliberate_changes(server) != changes) {
+
+    bool changed = deliberate_changes(server) != changes;
+    if (changed)
+        aof_note_write(server, call->client);
+    if (changed && call->verb->row->flags & COMMAND_WRITE) {
         /* Memory ran out part of the way through. */
         if (strcmp(call->reply->error_code, "OOM") == 0)
             propagate_loss(server);

@@ -16,6 +16,7 @@
     X(admin_commands)                                                                              \
     X(save_commands)                                                                               \
     X(dump_commands)                                                                               \
+    X(aof_commands)                                                                                \
     X(config_commands)                                                                             \
     X(memory_commands)                                                                             \
     X(info_commands)                                                                               \

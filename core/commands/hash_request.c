@@ -84,8 +84,10 @@ bool hash_request_of_hexpire(struct call *call, struct time_form form, struct ha
         if (!parse_list(call, &i, 1, "ERR Parameter `numFields` should be greater than 0", request))
             return false;
     }
-    return has_list(call, request) && (!(request->conditions & (request->conditions - 1)) ||
-                                       call_fail(call, "ERR Multiple condition flags specified"));
+    /* Valkey takes XX together with GT or LT, and passes them on. */
+    return has_list(call, request) &&
+           (!(request->conditions & (request->conditions - 1)) || call->server->expiry.applying ||
+            call_fail(call, "ERR Multiple condition flags specified"));
 }
 
 /* Takes any argument that HGETEX and HSETEX both have, or the word that stands in for a time. */

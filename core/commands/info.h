@@ -11,6 +11,7 @@ void info_count(struct buffer *out, const char *name, uint64_t value);
 void info_decimal(struct buffer *out, const char *name, double value);
 void info_text(struct buffer *out, const char *name, const char *value);
 
+void info_aof(struct buffer *out, struct server *server);
 void info_clients(struct buffer *out, struct server *server);
 void info_commandstats(struct buffer *out, struct server *server);
 void info_errorstats(struct buffer *out, struct server *server);

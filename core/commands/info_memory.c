@@ -68,6 +68,7 @@ void info_memory(struct buffer *out, struct server *server)
     info_count(out, "mem_total_replication_buffers", memory.backlog + memory.replicas);
     info_count(out, "mem_clients_slaves", memory.replicas);
     info_count(out, "mem_clients_normal", memory.clients);
+    info_count(out, "mem_aof_buffer", memory.aof);
     buffer_printf(out, "mem_allocator:jemalloc-%d.%d.%d\r\n", JEMALLOC_VERSION_MAJOR,
                   JEMALLOC_VERSION_MINOR, JEMALLOC_VERSION_BUGFIX);
     info_count(out, "active_defrag_running", defrag_effort(&server->defrag));

@@ -58,8 +58,7 @@ void info_persistence(struct buffer *out, struct server *server)
     info_number(out, "async_loading", 0);
     write_child(out, server);
     write_saving(out, server);
-    info_number(out, "aof_enabled", 0);
-    info_number(out, "aof_rewrite_in_progress", 0);
+    info_aof(out, server);
     if (server->loading.active)
         write_load(out, server);
 }

@@ -273,14 +273,12 @@ static void gather(void *server, struct bytes element)
     propagate_gather(server, element);
 }
 
-/* Members of equal textual weight stay as they lay, and they lie otherwise on another server. */
-static void state_if_arbitrary(const struct sort *sort, const struct key *key)
+/* Another server may order members of equal weight otherwise, or read a weight otherwise. */
+static void state_list(struct call *call, const struct key *key)
 {
-    struct call *call = sort->call;
-
-    if (!call_is_propagated(call) || !sort->by || !sort->alphabetic)
-        return;
     call_state(call, WORDS(WORD("DEL"), key->name));
+    if (!key->entry)
+        return;
     value_ops(key->entry)->each(key->entry, gather, call->server);
     call_state(call, WORDS(WORD("RPUSH"), key->name));
 }
@@ -296,14 +294,16 @@ static void store_sorted(struct sort *sort)
     struct key list = keyspace_find(&apart, *sort->destination);
     if (put_all(sort, &list)) {
         struct key key = call_find(call, *sort->destination);
+        bool changes = list.entry || key.entry;
 
         if (list.entry) {
             key_take(&key, &list);
             call_changed(call, &key, EVENT_LIST, "sortstore");
-            state_if_arbitrary(sort, &key);
         } else if (key.entry) {
             call_delete(call, &key);
         }
+        if (changes && call_is_propagated(call))
+            state_list(call, &key);
         reply_count(call->reply, list_length(key.entry));
     } else {
         call_fail_memory(call);

@@ -35,6 +35,25 @@ struct replication_options {
     int64_t shutdown_timeout;
 };
 
+enum aof_sync {
+    AOF_SYNC_EVERYSEC,
+    AOF_SYNC_ALWAYS,
+    AOF_SYNC_NO,
+};
+
+struct aof_options {
+    bool enabled;
+    struct bytes name;
+    struct bytes folder;
+    int64_t sync;
+    bool no_sync_on_rewrite;
+    int64_t rewrite_percentage;
+    int64_t rewrite_min_size;
+    bool load_truncated;
+    bool rdb_base;
+    bool timestamps;
+};
+
 /* Numbers and choices are int64_t. Texts are pinned copies that end in a NUL. */
 struct config {
     /* Listening */
@@ -79,7 +98,7 @@ struct config {
     bool rdbchecksum;
     int64_t rdb_dialect;
     bool stop_writes_on_bgsave_error;
-    bool appendonly;
+    struct aof_options aof;
     struct packing_limits packing;
     struct replication_options replication;
 

@@ -8,6 +8,7 @@
 #include "core/config/option.h"
 #include "core/config/primary.h"
 #include "core/config/save_points.h"
+#include "core/persist/aof_manifest.h"
 #include "core/policy.h"
 #include "core/victims.h"
 
@@ -53,11 +54,23 @@ static const char *check_dbfilename(struct config *config, struct heap *heap)
                                                 : NULL;
 }
 
-/* Accepting these would let a user believe that the data is safe. */
-static const char *refuse_persistence(struct config *config, struct heap *heap)
+static const char *check_log_name(struct bytes name)
+{
+    if (!name.len || strcspn(name.data, "/\\") < name.len)
+        return "it must be a name, and not a path";
+    return name.len > NAME_MAX - AOF_SUFFIX_SIZE ? "the name is too long" : NULL;
+}
+
+static const char *check_appendfilename(struct config *config, struct heap *heap)
 {
     (void)heap;
-    return config->appendonly ? "snug has no append-only file" : NULL;
+    return check_log_name(config->aof.name);
+}
+
+static const char *check_appenddirname(struct config *config, struct heap *heap)
+{
+    (void)heap;
+    return check_log_name(config->aof.folder);
 }
 
 #define POLICY_NAME(name, ...) name,
@@ -145,8 +158,29 @@ const struct option options[] = {
      CHOICES("redis", "valkey")},
     {"stop-writes-on-bgsave-error", OPTION_SWITCH, AT(stop_writes_on_bgsave_error), "yes",
      .help = "With save points, refuse writes while the last background save has failed."},
-    {"appendonly", OPTION_SWITCH, AT(appendonly), "no", "Must be `no`.",
-     .check = refuse_persistence},
+
+    {"appendonly", OPTION_SWITCH, AT(aof.enabled), "no",
+     .help = "Log every write to the append-only file, and start from that."},
+    {"appenddirname", OPTION_TEXT, AT(aof.folder), "appendonlydir", "The log's folder, in `dir`.",
+     .fixed = true, .check = check_appenddirname},
+    {"appendfilename", OPTION_TEXT, AT(aof.name), "appendonly.aof",
+     "What the names of its files start with.", .fixed = true, .check = check_appendfilename},
+    {"appendfsync", OPTION_CHOICE, AT(aof.sync), "everysec",
+     "When the log is synced: each second, before each reply, or when the kernel chooses.",
+     CHOICES("everysec", "always", "no")},
+    {"no-appendfsync-on-rewrite", OPTION_SWITCH, AT(aof.no_sync_on_rewrite), "no",
+     .help = "Do not sync it while a child is writing."},
+    {"auto-aof-rewrite-percentage", OPTION_NUMBER, AT(aof.rewrite_percentage), "100",
+     "Growth since the last rewrite that starts another, or 0 for never.", .max = INT_MAX},
+    {"auto-aof-rewrite-min-size", OPTION_SIZE, AT(aof.rewrite_min_size), "64mb",
+     "A log no larger is not rewritten by itself.", .max = INT64_MAX},
+    {"aof-load-truncated", OPTION_SWITCH, AT(aof.load_truncated), "yes",
+     .help = "Drop an unfinished command or transaction at the log's end, instead of refusing to "
+             "start."},
+    {"aof-use-rdb-preamble", OPTION_SWITCH, AT(aof.rdb_base), "yes",
+     .help = "Write the log's base as a snapshot, and not as commands."},
+    {"aof-timestamp-enabled", OPTION_SWITCH, AT(aof.timestamps), "no",
+     .help = "Note each second in the log, for `redis-check-aof --truncate-to-timestamp`."},
 
     {"replicaof", OPTION_WORDS, AT(replication.primary), "",
      "Host and port of the primary to follow. `REPLICAOF` changes it.", .alias = "slaveof",

@@ -30,6 +30,9 @@ struct connection {
     bool deaf;       /* it takes no more replies, which are dropped */
     bool jammed;     /* the socket was full at the last write */
     bool unfinished; /* its last turn ended with requests still to run */
+    bool was_held;   /* by the limit on its output, as its last turn ended */
+    bool withheld;   /* its replies wait for the log */
+    LIST_ENTRY(connection) withheld_link;
     struct client client;
 };
 
@@ -43,6 +46,8 @@ static void close_connection(struct connection *connection)
     struct server *server = connection->network->server;
 
     log_write(&server->log, LOG_VERBOSE, "Closed %s", connection->client.origin.address);
+    if (connection->withheld)
+        LIST_REMOVE(connection, withheld_link);
     loop_watch(&connection->network->loop, &connection->watch, 0);
     close(connection->watch.fd);
     client_leave(server, &connection->client);
@@ -78,8 +83,13 @@ static void transmit(struct connection *connection)
 {
     struct server *server = connection->network->server;
     struct buffer *output = &connection->client.reply.buffer;
-    struct bytes pending = buffer_bytes(output);
 
+    if (aof_withholds(&server->aof) && !connection->deaf)
+        return;
+    if (connection->client.modes & CLIENT_UNCONFIRMED)
+        aof_confirm(server, &connection->client);
+
+    struct bytes pending = buffer_bytes(output);
     if (pending.len && !connection->deaf && !connection->jammed) {
         ssize_t count = send(connection->watch.fd, pending.data,
                              pending.len < WRITE_LIMIT ? pending.len : WRITE_LIMIT, MSG_NOSIGNAL);
@@ -109,7 +119,8 @@ static void feed(struct connection *connection)
     struct server *server = connection->network->server;
     struct client *client = &connection->client;
 
-    if (has_feed(connection) && !connection->jammed && !buffer_length(&client->reply.buffer)) {
+    if (has_feed(connection) && !connection->jammed && !buffer_length(&client->reply.buffer) &&
+        !aof_withholds(&server->aof)) {
         connection->ended = connection->deaf =
             !replica_transmit(server, client->replica, WRITE_LIMIT);
         connection->jammed = has_feed(connection);
@@ -158,11 +169,11 @@ static bool run_requests(struct connection *connection)
 }
 
 /* What the connection is waiting for. With nothing, it is over. */
-static uint32_t awaited_events(const struct connection *connection, bool was_held)
+static uint32_t awaited_events(const struct connection *connection)
 {
     const struct client *client = &connection->client;
-    bool more_to_do = was_held || connection->unfinished || buffer_length(&client->reply.buffer) ||
-                      has_feed(connection);
+    bool more_to_do = connection->was_held || connection->unfinished ||
+                      buffer_length(&client->reply.buffer) || has_feed(connection);
     /* An ended socket is always readable, even if it is too full to write to. */
     bool listening = client->fate == CLIENT_OPEN && (!connection->ended || connection->unfinished);
 
@@ -170,6 +181,30 @@ static uint32_t awaited_events(const struct connection *connection, bool was_hel
     if (client->fate == CLIENT_DROPPED || (client->wait.command && connection->deaf))
         return 0;
     return (listening ? EPOLLIN : 0) | (more_to_do ? EPOLLOUT : 0);
+}
+
+static void end_turn(struct connection *connection)
+{
+    struct network *network = connection->network;
+    struct client *client = &connection->client;
+
+    if (client->fate != CLIENT_DROPPED)
+        transmit(connection);
+    if (client->fate != CLIENT_DROPPED && client->modes & CLIENT_REPLICA)
+        feed(connection);
+    buffer_settle(&client->input);
+    buffer_settle(&client->reply.buffer);
+    if (aof_withholds(&network->server->aof)) {
+        if (!connection->withheld)
+            LIST_INSERT_HEAD(&network->withheld, connection, withheld_link);
+        connection->withheld = true;
+        return;
+    }
+    limits_review(network->server, client);
+
+    uint32_t awaited = awaited_events(connection);
+    if (!awaited || !loop_watch(&network->loop, &connection->watch, awaited))
+        close_connection(connection);
 }
 
 static void serve(struct watch *watch, uint32_t events)
@@ -192,19 +227,8 @@ static void serve(struct watch *watch, uint32_t events)
         connection->deaf = true;
     }
     connection->unfinished = !run_requests(connection);
-
-    bool was_held = limits_hold(network->server, client);
-    if (client->fate != CLIENT_DROPPED)
-        transmit(connection);
-    if (client->fate != CLIENT_DROPPED && client->modes & CLIENT_REPLICA)
-        feed(connection);
-    buffer_settle(&client->input);
-    buffer_settle(&client->reply.buffer);
-    limits_review(network->server, client);
-
-    uint32_t awaited = awaited_events(connection, was_held);
-    if (!awaited || !loop_watch(&network->loop, watch, awaited))
-        close_connection(connection);
+    connection->was_held = limits_hold(network->server, client);
+    end_turn(connection);
 }
 
 void connections_serve_woken(struct network *network)
@@ -214,6 +238,12 @@ void connections_serve_woken(struct network *network)
             upstream_serve(network->server);
         else
             serve(&connection_of(client)->watch, 0);
+    }
+    aof_flush(network->server);
+    for (struct connection *connection; (connection = LIST_FIRST(&network->withheld));) {
+        LIST_REMOVE(connection, withheld_link);
+        connection->withheld = false;
+        end_turn(connection);
     }
 }
 

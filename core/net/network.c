@@ -9,6 +9,7 @@
 
 #include "core/base/memory.h"
 #include "core/net/connection.h"
+#include "core/persist/aof_load.h"
 #include "core/replicate/upstream.h"
 #include "core/shutdown.h"
 
@@ -126,6 +127,7 @@ static void take_turn(struct network *network)
 
     server_read_clock(server);
     loading_run(server);
+    aof_start(server);
 
     int64_t due = server_run_timers(server);
     if (!TAILQ_EMPTY(&server->clients.woken) || server->stopping || was_loading ||
@@ -145,7 +147,9 @@ bool network_serve(struct server *server, const int *fds, size_t count)
     }
     upstream_set_loop(server, &network.loop);
     server->startup_memory = heap_used(server->heap);
-    saving_load(server);
+    if (!aof_load(server))
+        saving_load(server);
+    aof_start(server);
     while (server->loading.active && !server->stopping)
         take_turn(&network);
     if (!server->stopping)

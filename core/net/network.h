@@ -28,6 +28,7 @@ struct network {
     /* Lent to whichever client is being served. */
     char *input_scratch;
     char *output_scratch;
+    LIST_HEAD(, connection) withheld; /* those whose replies wait for the log */
     struct arguments arguments;
 };
 

@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <poll.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 int file_create(const char *path)
@@ -59,6 +60,11 @@ bool file_sync_folder_of(const char *path)
     bool synced = folder >= 0 && (fsync(folder) == 0 || errno == EINVAL);
     dispose(NULL, folder);
     return synced;
+}
+
+bool file_make_folder(const char *path)
+{
+    return mkdir(path, 0777) == 0 ? file_sync_folder_of(path) : errno == EEXIST;
 }
 
 /* While a descriptor holds the file, taking its name away frees nothing. */

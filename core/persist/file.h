@@ -13,6 +13,9 @@ int file_create(const char *path);
  * or for ever if that is 0. */
 bool file_write(int fd, struct bytes bytes, int timeout_ms);
 
+/* Durably, unless it is there already. */
+bool file_make_folder(const char *path);
+
 /* Makes the name `path`, or its absence, durable. */
 bool file_sync_folder_of(const char *path);
 

@@ -45,7 +45,7 @@ static void commit(struct upstream *link)
     replicas_drop_all(server);
     history_adopt(&server->replication.history, download->position.id, download->position.offset);
     link->database = (size_t)report->position.database;
-    propagate_loss(server);
+    aof_restart(server);
     log_write(&server->log, LOG_NOTICE, "Full sync done: %" PRIu64 " keys", report->keys_loaded);
     download_end(link);
     follow_begin(link);

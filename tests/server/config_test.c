@@ -85,7 +85,7 @@ static void a_bad_line_is_named_with_its_cause(void **state)
         {"maxmemory 1.5gb", "line 1: 'maxmemory': argument must be a memory value"},
         {"dir /no/such/folder", "line 1: 'dir': No such file or directory"},
         {"include /no/such/file", "line 1: cannot open /no/such/file"},
-        {"appendonly yes", "line 1: 'appendonly': snug has no append-only file"},
+        {"appendfilename a/b", "line 1: 'appendfilename': it must be a name, and not a path"},
         {"save 900", "line 1: 'save': Invalid save parameters"},
         {"tls-port 6380", "line 1: 'tls-port': snug does not serve TLS"},
         {"\x1b[2Jx 1", "line 1: '\\x1b[2Jx': unknown option"},

@@ -1,0 +1,225 @@
+/*
+ * Runs random commands on one server, loads its append-only file into others, and demands the same
+ * data. The commands include all that depend on time, chance or rounding, and keys and fields
+ * expire or are evicted meanwhile.
+ *
+ * TEST_SEED picks other commands, and TEST_LENGTH says how many each test sends.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "tests/server/differential_forms.h"
+#include "tests/support/contents.h"
+#include "tests/support/logged.h"
+
+enum {
+    DEFAULT_LENGTH = 4000,
+    /* So many times in a run, the data is compared: most writes are soon overwritten. */
+    CHECKS = 3,
+    SHORT_DEADLINE_MS = 20,
+};
+
+static const struct form unrepeatable_forms[] = {
+    {"SET <string> <value> [NX|XX] [GET] PX <1..20>", 0},
+    {"GETEX <string> PX <1..20>", 0},
+    {"PEXPIRE <key> <1..20> <condition>", 0},
+    {"SPOP <set> [<count>]", 0},
+    {"INCRBYFLOAT <number> 0.<1..999>", 0},
+    {"HINCRBYFLOAT <hash> <member> 0.<1..999>", 0},
+    {"ZINCRBY <zset> 0.<1..999> <member>", 0},
+    {"MSETEX 2 <string> <value> <other> <value> [NX|XX] [<deadline>|KEEPTTL|PX <1..20>]", 0},
+    {"SET number:1 <1..3> [IFEQ <1..3>|IFNE <1..3>|IFDNE 0123456789abcdef] [<deadline>]", 0},
+    {"(DELEX number:1 [IFEQ <1..3>|IFNE <1..3>]|DELIFEQ number:1 <1..3>)", 0},
+    {"HGETDEL <hash> <fields>", 0},
+    {"HSETEX <hash> [FNX|FXX] [KEEPTTL] <pairs>", 0},
+    {"PUBLISH channel <value>", 0},
+    {0},
+};
+
+/* The peers' own logs of these do not always replay to the same data. */
+static const struct form arbitrary_forms[] = {
+    {"SORT <set> BY missing:* ALPHA <window> STORE <list>", 0},
+    {0},
+};
+
+static const struct form unrepeatable_field_forms[] = {
+    {"HPEXPIRE <hash> (<1..20>|<ms>) [NX|XX|GT|LT] <fields>", 0},
+    {"HGETEX <hash> (PX <1..20>|<deadline>) <fields>", 0},
+    {"HSETEX <hash> [FNX|FXX] (PX <1..20>|<deadline>) <pairs>", 0},
+    {0},
+};
+
+struct trial {
+    const char *name;
+    enum server_kind writer;
+    unsigned readers; /* a bit for each kind */
+    bool field_deadlines;
+    bool rewrites;
+    const char *const *options;
+};
+
+struct run {
+    const struct trial *trial;
+    struct grammar grammar;
+    struct client *client;
+    struct client *waiter;
+};
+
+static const struct form *pick_form(struct run *run)
+{
+    static const struct form *const tables[] = {
+        arbitrary_forms,
+        string_forms,
+        bit_forms,
+        key_forms,
+        moving_forms,
+        hash_forms,
+        list_forms,
+        set_forms,
+        sorted_set_forms,
+        stranger_forms,
+        unrepeatable_forms,
+        unrepeatable_forms,
+        field_deadline_forms,
+        unrepeatable_field_forms,
+    };
+    size_t first = run->trial->writer != SNUG;
+    size_t end = COUNT_OF(tables) - (run->trial->field_deadlines ? 0 : 2);
+    const struct form *table = tables[first + grammar_pick(&run->grammar, end - first)];
+    size_t count = 0;
+    while (table[count].text)
+        count++;
+    return &table[grammar_pick(&run->grammar, count)];
+}
+
+static void send_form(struct run *run, struct client *client, const char *form)
+{
+    char *command = grammar_expand(&run->grammar, form);
+    client_send(client, "%s", command);
+    free(command);
+}
+
+static void run_command(struct run *run, unsigned unwanted_flags)
+{
+    const struct form *form = pick_form(run);
+    if (form->flags & unwanted_flags || (form->flags & RARE && grammar_pick(&run->grammar, 20)))
+        return;
+    send_form(run, run->client, form->text);
+    client_read(run->client);
+}
+
+static void run_transaction(struct run *run)
+{
+    client_call(run->client, "MULTI");
+    for (size_t left = grammar_pick(&run->grammar, 8); left > 0; left--)
+        run_command(run, 0);
+    client_call(run->client, "EXEC");
+}
+
+/* The waiter and the client may be in different databases by now. */
+static void serve_a_blocked_pop(struct run *run)
+{
+    send_form(run, run->waiter,
+              "((BLPOP|BRPOP) none queue 0|BLMPOP 0 1 queue <side> COUNT 2|BLMOVE queue taken "
+              "<side> <side> 0|"
+              "BRPOPLPUSH queue taken 0|(BZPOPMIN|BZPOPMAX) ranks 0|BZMPOP 0 1 ranks MAX COUNT 2)");
+    wait_until(info_integer(run->client, "blocked_clients") == 1);
+    client_call(run->client, "SELECT 2");
+    client_call(run->client, "RPUSH queue a b c");
+    client_call(run->client, "ZADD ranks 1 a 2 b 3 c");
+    client_read(run->waiter);
+    client_call(run->client, "RENAME queue queue:%zu", grammar_pick(&run->grammar, 50));
+    client_call(run->client, "RENAME ranks ranks:%zu", grammar_pick(&run->grammar, 50));
+    client_call(run->client, "SELECT 0");
+}
+
+static void run_commands(struct run *run, unsigned count)
+{
+    bool may_block = run->trial->writer != SNUG || info_integer(run->client, "maxmemory") == 0;
+
+    for (unsigned i = 0; i < count; i++) {
+        size_t odds = grammar_pick(&run->grammar, 100);
+        if (odds < 4)
+            run_transaction(run);
+        else if (odds == 4 && may_block)
+            serve_a_blocked_pop(run);
+        else
+            run_command(run, BLOCKING);
+        if (run->trial->rewrites && i == count * 3 / 4)
+            assert_reply(run->client, "BGREWRITEAOF", "like +*");
+    }
+    await_rewrite(run->client);
+    client_call(run->waiter, "PSETEX last %d x", SHORT_DEADLINE_MS + 1);
+    wait_until(client_call(run->waiter, "EXISTS last")->integer == 0);
+}
+
+static void check_readers(const struct run *run, const char *folder)
+{
+    const char *expected = contents_of(run->client);
+    assert_true(strlen(expected) > 0);
+
+    for (enum server_kind kind = SNUG; kind < SERVER_KINDS; kind++) {
+        if (!(run->trial->readers & 1U << kind))
+            continue;
+        const char *copy = test_folder();
+        shell_in(copy, test_format("cp -r '%s'/appendonlydir .", folder));
+        struct server *reader = logged_start(kind, copy, NULL);
+        assert_same_contents(expected, contents_of(client_connect(reader)));
+        /* The peers go on after a command that fails, but count it. */
+        assert_null(strstr(process_stdout(reader->process), "CRITICAL"));
+    }
+}
+
+static void the_log_replays_to_the_same_data(void **state)
+{
+    const struct trial *trial = *state;
+    const char *folder = test_folder();
+    setenv("LC_ALL", "C", true); /* SORT ALPHA collates by the server's locale */
+    struct server *writer = logged_start(trial->writer, folder, trial->options);
+    struct run run = {trial, grammar_make(rules, COUNT_OF(rules), test_setting("TEST_SEED", 1)),
+                      client_connect(writer), client_connect(writer)};
+
+    assert_reply(run.client, "CONFIG SET auto-aof-rewrite-percentage 0", "+OK");
+    assert_reply(run.waiter, "SELECT 2", "+OK");
+    if (strstr(trial->name, "eviction"))
+        client_call(run.client, "CONFIG SET maxmemory %lld",
+                    info_integer(run.client, "used_memory") + 40000);
+    for (int i = 0; i < CHECKS; i++) {
+        run_commands(&run, test_setting("TEST_LENGTH", DEFAULT_LENGTH) / CHECKS);
+        check_readers(&run, folder);
+    }
+    assert_true(info_integer(run.client, "expired_keys") > CHECKS);
+    if (strstr(trial->name, "eviction"))
+        assert_true(info_integer(run.client, "evicted_keys") > 0);
+}
+
+int main(void)
+{
+    enum {
+        ON_SNUG = 1 << SNUG,
+        ON_RECENT = ON_SNUG | 1 << REDIS_8 | 1 << VALKEY_9,
+        ON_ALL = ON_RECENT | 1 << REDIS_7,
+    };
+    const char *const *as_commands =
+        ARGV("--aof-use-rdb-preamble", "no", "--aof-timestamp-enabled", "yes");
+    const struct trial trials[] = {
+        {"snug replays its log", SNUG, ON_SNUG, true, false, NULL},
+        {"snug replays its rewritten log", SNUG, ON_SNUG, true, true, NULL},
+        {"snug replays its log under eviction", SNUG, ON_SNUG, true, false,
+         ARGV("--maxmemory-policy", "allkeys-random", "--lazyfree-lazy-eviction", "yes")},
+        {"all peers replay snug's log", SNUG, ON_ALL, false, false, NULL},
+        {"all peers replay snug's rewritten log", SNUG, ON_ALL, false, true, NULL},
+        {"recent peers replay snug's field deadlines", SNUG, ON_RECENT, true, false, NULL},
+        {"recent peers replay a base of snug's commands", SNUG, ON_RECENT, true, true, as_commands},
+        {"snug replays Redis 7.0's log", REDIS_7, ON_SNUG, false, true, NULL},
+        {"snug replays Redis 7.0's base of commands", REDIS_7, ON_SNUG, false, true, as_commands},
+        {"snug replays Redis 8.8's log", REDIS_8, ON_SNUG, true, true, NULL},
+        {"snug replays Redis 8.8's base of commands", REDIS_8, ON_SNUG, true, true, as_commands},
+        {"snug replays Valkey 9.1's log", VALKEY_9, ON_SNUG, true, true, NULL},
+        {"snug replays Valkey 9.1's base of commands", VALKEY_9, ON_SNUG, true, true, as_commands},
+    };
+    struct CMUnitTest tests[COUNT_OF(trials)];
+    for (size_t i = 0; i < COUNT_OF(trials); i++)
+        tests[i] = test_case(trials[i].name, the_log_replays_to_the_same_data, &trials[i]);
+    return RUN_TESTS(tests);
+}
