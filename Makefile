@@ -93,7 +93,7 @@ demo: all
 
 BENCH ?= random-deletes log-normal one-bad-class alternate-deletes under-writes budget \
 	empty-server throughput footprint thinned-collections growth dead-keys mass-expiry \
-	size-shift hit-ratio lazy-free
+	size-shift hit-ratio lazy-free save-load
 BENCH_FLAGS ?= --repeat 3
 BENCH_SERVERS := $(BUILD)/bin/snug-server $(PEERS)/redis-8.8/bin/redis-server \
 	$(PEERS)/valkey-9.1/bin/valkey-server

@@ -157,12 +157,15 @@ static bool next_score(struct feed *feed, double *score)
 
     if (feed->encoding.traits & TEXT_SCORES)
         return next_text_score(feed->source, score);
-    if (feed->encoding.format ? !next_atom(feed, &atom) : !source_fixed(feed->source, 8, &bits))
-        return false;
-    if (feed->encoding.format)
+    if (feed->encoding.format) {
+        if (!next_atom(feed, &atom))
+            return false;
         *score = score_of(atom);
-    else
-        memcpy(score, &bits, sizeof *score);
+        return true;
+    }
+    if (!source_fixed(feed->source, sizeof bits, &bits))
+        return false;
+    memcpy(score, &bits, sizeof *score);
     return true;
 }
 

@@ -409,6 +409,7 @@ int main(void)
         CATALOG("size-shift", SNUG, "turnovers=1"),
         CATALOG("hit-ratio", SNUG, "seconds=3"),
         CATALOG("lazy-free", SNUG, "members=1000000"),
+        CATALOG("save-load", SNUG, NULL),
         CATALOG("random-deletes", VALKEY_9, NULL),
         CATALOG("random-deletes", REDIS_8, NULL),
         TEST(steps_take_the_keys_that_they_select),
