@@ -19,7 +19,8 @@
     X(mass_expiry, "mass-expiry")                                                                  \
     X(size_shift, "size-shift")                                                                    \
     X(hit_ratio, "hit-ratio")                                                                      \
-    X(lazy_free, "lazy-free")
+    X(lazy_free, "lazy-free")                                                                      \
+    X(save_load, "save-load")
 
 /* Defines a C string that holds a file. It is global, as the linker may part it from its users. */
 #define EMBED(symbol, path)                                                                        \
