@@ -29,6 +29,13 @@ static inline int64_t clock_now(void)
     return clock_from_timespec(now);
 }
 
+static inline int64_t clock_unix_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return clock_from_timespec(now) / 1000000;
+}
+
 static inline void clock_sleep(int64_t ns)
 {
     struct timespec duration = clock_to_timespec(ns);

@@ -24,6 +24,7 @@ static void redact_survey(struct survey *survey)
         MASK(survey->patterns[i].example, "key", 0);
     }
     MASK(survey->spike_pattern, "pattern", spike);
+    MASK(survey->caveat, "refusal", 0);
     for (size_t i = 0; i < survey->big_key_count; i++)
         MASK(survey->big_keys[i].name, "key", i + 1);
     for (size_t i = 0; i < survey->type_count; i++)

@@ -13,7 +13,7 @@ enum {
     SURVEY_PATTERNS = 64,
     SURVEY_BIG_KEYS = 10,
     SURVEY_TYPES = 12,
-    PATTERN_CLASSES = 8,
+    PATTERN_CLASSES = 24,
 };
 
 /* A pattern's allocations in one size class. */
@@ -70,6 +70,16 @@ struct survey {
     double keys, bytes;
     double expiring_bytes;
     bool exact; /* every key was seen */
+    /* The server could not give lengths without counting that as a use. Rounding is then unknown,
+     * HyperLogLogs pass for strings, and `packed_bytes` is a guess. */
+    bool without_lengths;
+    char caveat[SURVEY_NAME_SIZE]; /* what else the server withheld, or empty */
+    double hits_added;             /* to keyspace_hits, by the sample itself */
+
+    /* What the keys that were seen do not explain, if that is much: a few huge keys, most likely.
+     * The server's histograms may give the type of the longest, and a floor to its length. */
+    double unseen_bytes, unseen_length;
+    char unseen_type[SURVEY_TYPE_SIZE];
 
     /* Keys that had expired and were still held. Those that the sample met are gone now. */
     double dead_met, dead_keys, dead_bytes;

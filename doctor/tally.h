@@ -7,7 +7,7 @@
 #include "doctor/survey.h"
 
 enum {
-    KEY_BLOCKS = 6
+    KEY_BLOCKS = 10
 };
 
 /* Allocations of one size class. */
@@ -38,6 +38,9 @@ struct key_facts {
     double packed_bytes; /* what `bytes` would be */
     double longest_element;
     bool field_deadlines;
+
+    /* How many more keys, whose rounding and packing were not looked into, this one speaks for. */
+    double proxies;
 };
 
 struct tally;
@@ -48,7 +51,11 @@ struct tally *tally_new(int64_t now_ms, size_t expected);
 void tally_free(struct tally *tally); /* accepts NULL */
 
 void tally_add(struct tally *tally, const struct key_facts *key);
-/* Fills all of the survey but `exact` and the dead keys, which it clears. Every weight is
+/* Whether a key of this size would be among the biggest so far. */
+bool tally_is_big(const struct tally *tally, double bytes);
+/* The weighted bytes so far. */
+double tally_bytes(const struct tally *tally);
+/* Fills in what the keys tell, and clears the rest of the survey. Every weight is
  * multiplied by `scale`, for a caller that learns only at the end what share of the keys it saw.
  * Nothing may be added afterwards. */
 void tally_finish(struct tally *tally, double scale, struct survey *survey);

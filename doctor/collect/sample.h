@@ -11,8 +11,12 @@
 
 /* Zeros are the defaults. */
 struct sample_options {
-    uint64_t samples; /* keys to look at, however long it takes; by default, what 0.6 s allows */
+    uint64_t samples; /* keys to look at, however long it takes; by default, 200,000 or what 0.6 s
+                         allows */
     bool all;
+    /* On a server without CLIENT NO-TOUCH, read lengths all the same. That counts as a use of some
+     * thousands of keys. */
+    bool may_touch;
     double rate;    /* keys a second, at most */
     double seconds; /* stop after this long, with what there is */
 
