@@ -31,9 +31,9 @@ static void redact_survey(struct survey *survey)
         MASK(survey->types[i].example, "key", 0);
 }
 
-void snapshot_redact(struct snapshot *snapshot)
+void snapshot_redact(struct snapshot *snapshot, size_t node)
 {
-    MASK(snapshot->words[W_ADDRESS], "address", 0);
+    MASK(snapshot->words[W_ADDRESS], "server", node);
     MASK(snapshot->words[W_CONFIG_FILE], "path", 0);
     MASK(snapshot->words[W_LINK_ERROR], "error", 0);
     for (size_t i = 0; i < snapshot->client_count; i++) {

@@ -68,16 +68,21 @@ static const char *severity_ink(enum severity severity)
     return inks[severity];
 }
 
-static void print_verdict(const struct page *page, const struct diagnosis *diagnosis,
-                          const struct snapshot *now)
+void report_print_verdict(FILE *out, enum severity worst, const char *verdict,
+                          struct report_style style)
 {
     static const char *const labels[] = {"HEALTHY", "WARNING", "CRITICAL"};
+
+    print_in(&(struct page){out, style}, worst ? severity_ink(worst) : "1;32", labels[worst]);
+    fprintf(out, ": %s\n", verdict);
+}
+
+static void print_server(const struct page *page, const struct diagnosis *diagnosis,
+                         const struct snapshot *now)
+{
     const char *version = snapshot_version(now);
     const double *f = now->figures;
 
-    print_in(page, diagnosis->worst ? severity_ink(diagnosis->worst) : "1;32",
-             labels[diagnosis->worst]);
-    fprintf(page->out, ": %s\n", diagnosis->verdict);
     ink(page, FAINT);
     fprintf(page->out, "%s%s%s", snapshot_product(now), *version ? " " : "", version);
     if (now->words[W_ADDRESS][0])
@@ -153,6 +158,20 @@ static void print_ledger(const struct page *page, const char *title, const struc
         print_bar(page, account_rows[i].kind, known_or(bytes / scale, 0), bar_width);
         fputc('\n', page->out);
     }
+}
+
+static void print_trace(const struct page *page, const struct snapshot *now)
+{
+    const double *f = now->figures;
+
+    if (!(now->sources & FROM(KERNEL)))
+        return;
+    print_heading(page, "In the kernel");
+    fprintf(page->out,
+            ", over %s\n  %s page faults, %s copied on write, %s given back, %s stalled\n",
+            as_duration(f[F_TRACED_SECONDS]).text, as_count(f[F_TRACED_FAULTS]).text,
+            as_size(f[F_TRACED_COW]).text, as_size(f[F_TRACED_RELEASED]).text,
+            as_duration(f[F_TRACED_STALLED]).text);
 }
 
 /* A command is never wrapped, so that it can be pasted. */
@@ -279,10 +298,12 @@ void report_print(FILE *out, const struct diagnosis *diagnosis, const struct sna
     page.style.width = (int)fmax(72, fmin(style.width, WIDEST));
     if (compare)
         ledger_of_process(&earlier, compare);
-    print_verdict(&page, diagnosis, now);
+    report_print_verdict(out, diagnosis->worst, diagnosis->verdict, style);
+    print_server(&page, diagnosis, now);
     print_ledger(&page, known(now->figures[F_RSS]) ? "RSS" : "Resident, roughly",
                  &diagnosis->process, compare && known(earlier.total) ? &earlier : NULL);
     print_ledger(&page, "Its cgroup", &diagnosis->cgroup, NULL);
+    print_trace(&page, now);
     for (size_t i = 0; i < diagnosis->finding_count; i++)
         print_finding(&page, &diagnosis->findings[i]);
     print_patterns(&page, diagnosis, now);

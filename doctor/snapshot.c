@@ -140,6 +140,11 @@ bool snapshot_is_at_least(const struct snapshot *snapshot, int major, int minor)
     return its_major != major ? its_major > major : its_minor >= minor;
 }
 
+bool snapshot_swaps(const struct snapshot *snapshot)
+{
+    return snapshot->figures[F_SWAPPED] >= fmax(2 << 20, snapshot->figures[F_RSS] / 100);
+}
+
 bool snapshot_restarted(const struct snapshot *before, const struct snapshot *now)
 {
     const char *was = before->words[W_RUN_ID];

@@ -99,6 +99,9 @@ const char *snapshot_version(const struct snapshot *snapshot);
 /* Whether it has what Redis has had since this version. False if the version is unknown. */
 bool snapshot_is_at_least(const struct snapshot *snapshot, int major, int minor);
 
+/* Whether enough of it is in swap to matter. */
+bool snapshot_swaps(const struct snapshot *snapshot);
+
 /* Whether the server started anew between the two. */
 bool snapshot_restarted(const struct snapshot *before, const struct snapshot *now);
 /* The time between the two, and a figure's change in each second of it. Unknown if `before` is NULL
@@ -108,8 +111,9 @@ double snapshot_trend(const struct snapshot *before, const struct snapshot *now,
 double snapshot_rate(const struct snapshot *before, const struct snapshot *now,
                      enum figure counter);
 
-/* Replaces the names of keys and clients, and all addresses and paths. */
-void snapshot_redact(struct snapshot *snapshot);
+/* Replaces the names of keys and clients, and all addresses and paths. `node` is 0, or a number
+ * that tells this server from others. */
+void snapshot_redact(struct snapshot *snapshot, size_t node);
 
 static inline double bin_slab_bytes(const struct bin *bin)
 {

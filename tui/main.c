@@ -12,6 +12,7 @@ static const struct subcommand {
     const char *summary;
 } subcommands[] = {
     {"trace", trace_main, "Show what the kernel does to a local server's memory"},
+    {"doctor", doctor_main, "Account for a server's memory, and name what is wrong"},
     {"run", run_main, "Run a scripted workload on one server, or on several side by side"},
     {0},
 };

@@ -6,7 +6,9 @@ enum status {
     STATUS_PASSED,
     STATUS_FAILED,
     STATUS_COULD_NOT_RUN,
+    STATUS_UNKNOWN, /* the doctor's, whose others are severities, as monitoring plugins have it */
 };
 
+enum status doctor_main(int argc, char **argv);
 enum status run_main(int argc, char **argv);
 enum status trace_main(int argc, char **argv);

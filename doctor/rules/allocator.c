@@ -174,7 +174,7 @@ static void fragmentation(struct check *check)
         span(check) >= 30)
         evidence(check, "Defrag moves %s objects a second, and writes make holes as fast.",
                  as_count(rate(check, F_DEFRAG_HITS)).text);
-    if (f[F_SWAPPED] > 0.01 * check->rss)
+    if (snapshot_swaps(check->now))
         advise(check, "End the swapping first: a pass would read all the swapped pages back.");
     else
         prescribe_defrag(check, waste);

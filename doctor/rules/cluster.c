@@ -7,6 +7,8 @@ static void cluster_skew(struct check *check)
     double excess = f[F_USED] - f[F_OTHERS_USED];
     double share = (f[F_SLOTS] / f[F_OTHERS_SLOTS]) / (f[F_USED] / f[F_OTHERS_USED]);
 
+    if (f[F_CLUSTER] == 1 && !known(f[F_SLOTS]))
+        need_source(check, SOURCE_CLUSTER);
     if (!(excess > f[F_OTHERS_USED] / 2 && excess > 8 * MB))
         return;
     found(check, SEVERITY_WARNING, excess,

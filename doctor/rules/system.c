@@ -6,7 +6,7 @@ static void swap(struct check *check)
     const double *f = check->f;
     double faults = rate(check, F_MAJOR_FAULTS);
 
-    if (!need(check, F_SWAPPED) || !matters(check, f[F_SWAPPED], 2 * MB, 0.01))
+    if (!need(check, F_SWAPPED) || !snapshot_swaps(check->now))
         return;
     found(check,
           matters(check, f[F_SWAPPED], 16 * MB, 0.1) || faults > 10 ? SEVERITY_CRITICAL
@@ -67,6 +67,8 @@ static void reclaim_stalls(struct check *check)
     const double *f = check->f;
     double stalled = f[F_TRACED_STALLED];
 
+    if (check->now->gaps[SOURCE_KERNEL][0]) /* it was asked for */
+        need_source(check, SOURCE_KERNEL);
     if (!(stalled > 0.005 * f[F_TRACED_SECONDS] || f[F_TRACED_WORST_STALL] > 0.02))
         return;
     found(check, SEVERITY_WARNING, 0, "The kernel makes the server wait for memory");
