@@ -29,7 +29,7 @@ static int by_stake(const void *left, const void *right)
     return strcmp(a->id, b->id);
 }
 
-static void conclude(struct diagnosis *diagnosis)
+static void conclude(struct diagnosis *diagnosis, const char *all_clear)
 {
     const struct finding *gravest = NULL;
     size_t troubles = 0, unchecked = diagnosis->unchecked_count;
@@ -52,11 +52,11 @@ static void conclude(struct diagnosis *diagnosis)
         snprintf(gaps, sizeof gaps, "%zu check%s could not run", unchecked,
                  unchecked > 1 ? "s" : "");
     snprintf(diagnosis->verdict, sizeof diagnosis->verdict, "%s (%s%s)",
-             gravest ? gravest->summary : "Nothing is wrong that could be seen", others, gaps);
+             gravest ? gravest->summary : all_clear, others, gaps);
 }
 
-void diagnose(struct diagnosis *diagnosis, const struct snapshot *now,
-              const struct snapshot *before)
+static void run_rules(struct diagnosis *diagnosis, const struct rule *const families[],
+                      const struct snapshot *now, const struct snapshot *before)
 {
     struct check check = {
         .now = now,
@@ -75,10 +75,23 @@ void diagnose(struct diagnosis *diagnosis, const struct snapshot *now,
     ledger_of_cgroup(&diagnosis->cgroup, now);
     diagnosis->reclaimable = ledger_reclaimable(&diagnosis->process, now);
     check.rss = diagnosis->process.total;
-    for (const struct rule *const *family = rule_families; *family; family++)
+    for (const struct rule *const *family = families; *family; family++)
         for (const struct rule *rule = *family; rule->id; rule++)
             check_run(&check, rule->id, rule->check);
-    conclude(diagnosis);
+}
+
+void diagnose(struct diagnosis *diagnosis, const struct snapshot *now,
+              const struct snapshot *before)
+{
+    run_rules(diagnosis, rule_families, now, before);
+    conclude(diagnosis, "No trouble was found");
+}
+
+void diagnose_migration(struct diagnosis *diagnosis, const struct snapshot *now,
+                        const struct snapshot *before)
+{
+    run_rules(diagnosis, (const struct rule *const[]){migration_rules, NULL}, now, before);
+    conclude(diagnosis, "Nothing was found that keeps it from moving to snug");
 }
 
 static int by_waste(const void *left, const void *right, void *snapshot)

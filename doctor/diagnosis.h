@@ -60,6 +60,10 @@ struct diagnosis {
 void diagnose(struct diagnosis *diagnosis, const struct snapshot *now,
               const struct snapshot *before);
 
+/* The same with other rules: what stands in the way of moving the server to snug. */
+void diagnose_migration(struct diagnosis *diagnosis, const struct snapshot *now,
+                        const struct snapshot *before);
+
 /* Lists the survey's patterns: by the holes beside them if fragmentation is the trouble, and
  * otherwise by their bytes. */
 void diagnosis_rank_patterns(const struct diagnosis *diagnosis, const struct snapshot *now,

@@ -31,6 +31,7 @@ const char *source_name(enum source source)
         [SOURCE_KEYS] = "sampled keys",
         [SOURCE_KERNEL] = "a kernel trace",
         [SOURCE_CLUSTER] = "CLUSTER NODES",
+        [SOURCE_MIGRATION] = "COMMAND INFO and ACL DRYRUN",
         [SOURCE_EARLIER] = "a second sample",
     };
 

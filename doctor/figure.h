@@ -16,6 +16,7 @@ enum source {
     SOURCE_KEYS,
     SOURCE_KERNEL,
     SOURCE_CLUSTER, /* the other nodes */
+    SOURCE_MIGRATION,
     SOURCE_EARLIER, /* a second snapshot, for rates */
     SOURCES
 };
@@ -126,6 +127,7 @@ enum source {
     X(ZSET_PACK_VALUE,     CONFIG,  "zset-max-ziplist-value")                                      \
     X(SET_PACK_ENTRIES,    CONFIG,  "set-max-listpack-entries")                                    \
     X(SET_PACK_VALUE,      CONFIG,  "set-max-listpack-value")                                      \
+    X(PLAIN_PORT,          CONFIG,  "port")                                                        \
     X(TLS_PORT,            CONFIG,  "tls-port")                                                    \
                                                                                                    \
     X(CLIENT_INPUT,        CLIENTS, "client_input_bytes") /* over all but replicas */              \
@@ -153,6 +155,11 @@ enum source {
     X(TRACED_STALLED,      KERNEL,  "traced_stall_seconds")                                        \
     X(TRACED_WORST_STALL,  KERNEL,  "traced_longest_stall_seconds")                                \
                                                                                                    \
+    X(COMMANDS_IN_USE,     MIGRATION, "commands_in_use")                                           \
+    X(SYNC_ALLOWED,        MIGRATION, "sync_allowed")                                              \
+    X(ACL_USERS,           MIGRATION, "acl_users")                                                 \
+    X(OVER_TLS,            MIGRATION, "over_tls")                                                  \
+                                                                                                   \
     X(SLOTS,               CLUSTER, "slots")                                                       \
     X(OTHERS_SLOTS,        CLUSTER, "others_slots") /* means over the other primaries */           \
     X(OTHERS_USED,         CLUSTER, "others_used_memory")                                          \
@@ -175,6 +182,9 @@ enum source {
     X(SAVE_POINTS,         CONFIG,  "save")                                                        \
     X(OUTPUT_LIMITS,       CONFIG,  "client-output-buffer-limit")                                  \
     X(CLIENT_BUDGET,       CONFIG,  "maxmemory-clients")                                           \
+    X(FOREIGN_WRITES,      MIGRATION, "foreign_writes") /* commands in use that snug lacks */      \
+    X(FOREIGN_OTHERS,      MIGRATION, "foreign_others")                                            \
+    X(SYNC_REFUSAL,        MIGRATION, "sync_refusal")                                              \
     X(LIMIT_ORIGIN,        PROCESS, "memory_limit_origin") /* "cgroup", "host" or "given" */
 // clang-format on
 

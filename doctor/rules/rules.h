@@ -12,7 +12,8 @@ struct rule {
 
 /* Each ends in a row of zeros. */
 extern const struct rule allocator_rules[], system_rules[], capacity_rules[], eviction_rules[],
-    expiry_rules[], buffer_rules[], replication_rules[], key_rules[], cluster_rules[];
+    expiry_rules[], buffer_rules[], replication_rules[], key_rules[], cluster_rules[],
+    migration_rules[];
 
-/* Ends in NULL. */
+/* Those that diagnose() runs. Ends in NULL. */
 extern const struct rule *const rule_families[];
