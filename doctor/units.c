@@ -12,7 +12,9 @@ static struct phrase phrase_of(double number, int decimals, const char *unit)
 
     if (!(fabs(number) < 1e18))
         return unknown;
-    snprintf(phrase.text, sizeof phrase.text, "%.*f%s", decimals, number + 0.0, unit);
+    if (fabs(number) * exp10(decimals) <= 0.5)
+        number = 0; /* not "-0" */
+    snprintf(phrase.text, sizeof phrase.text, "%.*f%s", decimals, number, unit);
     return phrase;
 }
 
