@@ -83,7 +83,9 @@ static void run_rules(struct diagnosis *diagnosis, const struct rule *const fami
 void diagnose(struct diagnosis *diagnosis, const struct snapshot *now,
               const struct snapshot *before)
 {
-    run_rules(diagnosis, rule_families, now, before);
+    static const struct rule *const of_data[] = {key_rules, expiry_rules, NULL};
+
+    run_rules(diagnosis, now->figures[F_IS_DUMP] == 1 ? of_data : rule_families, now, before);
     conclude(diagnosis, "No trouble was found");
 }
 

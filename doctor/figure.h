@@ -84,6 +84,9 @@ enum source {
     X(LARGEST_DB_KEYS,     INFO,    "largest_db_keys")                                             \
     X(LARGEST_DB_EXPIRES,  INFO,    "largest_db_expires")                                          \
     X(CHANGES,             INFO,    "rdb_changes_since_last_save")                                 \
+    X(IS_DUMP,             INFO,    "is_dump") /* a private snug that loaded an RDB */             \
+    X(DUMP_USED,           INFO,    "rdb_last_load_used_memory")                                   \
+    X(DUMP_EXPIRED,        INFO,    "rdb_last_load_keys_expired")                                  \
     X(SAVING,              INFO,    "rdb_bgsave_in_progress")                                      \
     X(SAVE_SECONDS,        INFO,    "rdb_last_bgsave_time_sec")                                    \
     X(SAVING_SECONDS,      INFO,    "rdb_current_bgsave_time_sec")                                 \

@@ -174,6 +174,22 @@ static void print_trace(const struct page *page, const struct snapshot *now)
             as_duration(f[F_TRACED_STALLED]).text);
 }
 
+static void print_dump(const struct page *page, const double *f)
+{
+    if (f[F_IS_DUMP] != 1)
+        return;
+    print_heading(page, "This dump");
+    fprintf(page->out, "\n  %-*s %10s\n", NAME_WIDTH, "used memory in snug",
+            as_size(f[F_USED]).text);
+    if (f[F_DUMP_USED] > 0)
+        fprintf(page->out, "  %-*s %10s  snug needs %s of that\n", NAME_WIDTH,
+                "its writer's used-mem", as_size(f[F_DUMP_USED]).text,
+                as_percent(f[F_USED] / f[F_DUMP_USED]).text);
+    if (f[F_DUMP_EXPIRED] > 0)
+        fprintf(page->out, "  %s keys have expired since, and were left out.\n",
+                as_count(f[F_DUMP_EXPIRED]).text);
+}
+
 /* A command is never wrapped, so that it can be pasted. */
 static void print_lines(const struct page *page, const struct lines *lines, bool remedy)
 {
@@ -304,6 +320,7 @@ void report_print(FILE *out, const struct diagnosis *diagnosis, const struct sna
                  &diagnosis->process, compare && known(earlier.total) ? &earlier : NULL);
     print_ledger(&page, "Its cgroup", &diagnosis->cgroup, NULL);
     print_trace(&page, now);
+    print_dump(&page, now->figures);
     for (size_t i = 0; i < diagnosis->finding_count; i++)
         print_finding(&page, &diagnosis->findings[i]);
     print_patterns(&page, diagnosis, now);

@@ -2,10 +2,12 @@
 #include <locale.h>
 #include <unistd.h>
 
+#include "doctor/collect/migration.h"
 #include "doctor/escape.h"
 #include "doctor/file/recorder.h"
 #include "doctor/units.h"
 #include "tui/connection.h"
+#include "tui/doctor_files.h"
 #include "tui/doctor_json.h"
 #include "tui/doctor_output.h"
 #include "tui/subcommand.h"
@@ -17,7 +19,7 @@ struct doctor_options {
     uint64_t rate;
     double trace;
     char *save;
-    bool redact, json, help;
+    bool migrate, redact, json, help;
 };
 
 #define FIELD(name) offsetof(struct doctor_options, name)
@@ -32,6 +34,7 @@ static const struct option_row rows[] = {
      "Between the two samples that give rates (0.6 s)"},
     {"trace", "TIME", parse_seconds, FIELD(trace), "Trace a local server in the kernel meanwhile"},
     {"no-cluster", NULL, parse_flag, FIELD(examine.no_cluster), "Look at this node alone"},
+    {"migrate", NULL, parse_flag, FIELD(migrate), "Say instead whether it can move to snug"},
     {"save", "PATH", parse_word, FIELD(save), "Also write a snapshot that --file reads"},
     {"redact", NULL, parse_flag, FIELD(redact), "Mask key names and addresses"},
     {"json", NULL, parse_flag, FIELD(json), "Report as JSON"},
@@ -82,6 +85,7 @@ static bool parse(struct doctor_options *options, int argc, char **argv, struct 
     if (options->files.count && (connection_is_named(&options->connection) || options->trace > 0))
         return error_set(error, "--file takes the place of a server, so it goes with neither an "
                                 "address nor --trace");
+    examine->no_cluster |= options->migrate;
     examine->trace = options->trace > 0;
     examine->interval = examine->trace ? options->trace : examine->interval;
     examine->sample.rate = (double)options->rate;
@@ -96,8 +100,12 @@ static bool gather(const struct doctor_options *options, struct ward *ward, stru
 {
     struct address address;
 
+    if (options->files.count)
+        return doctor_read_files(options->files.words[0], options->files.words[1],
+                                 &options->examine, ward, error);
     return connection_addresses(&options->connection, &address, 1, error) &&
-           examine(&address, &options->examine, ward, error);
+           examine(&address, &options->examine, ward, error) &&
+           (!options->migrate || migration_examine(&address, &ward->patients->now, error));
 }
 
 static void redact(struct ward *ward)
@@ -157,7 +165,8 @@ enum status doctor_main(int argc, char **argv)
     if (gathered && options.redact)
         redact(&ward);
 
-    struct doctor_output output = {options.json, options.files.count == 2, diagnose};
+    struct doctor_output output = {options.json, options.files.count == 2,
+                                   options.migrate ? diagnose_migration : diagnose};
     enum status status = gathered && (!options.save || save(&ward, options.save, &error))
                              ? (enum status)doctor_print(&ward, output)
                              : fail(&options, &error);

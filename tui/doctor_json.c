@@ -134,6 +134,12 @@ json_t *doctor_json(const struct diagnosis *diagnosis, const struct snapshot *no
         "unchecked", unchecked_json(diagnosis), "maxmemory", whole(diagnosis->maxmemory), "sizing",
         lines_json(&diagnosis->sizing));
 
+    if (now->figures[F_IS_DUMP] == 1)
+        json_object_set_new(report, "dump",
+                            json_pack("{s:o, s:o, s:o}", "used_mem",
+                                      whole(now->figures[F_DUMP_USED]), "snug_used_memory",
+                                      whole(now->figures[F_USED]), "expired_keys",
+                                      whole(now->figures[F_DUMP_EXPIRED])));
     if (compare)
         json_object_set_new(report, "earlier", earlier_json(compare));
     if (known(diagnosis->cgroup.total))

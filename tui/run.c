@@ -1,5 +1,4 @@
 /* `snug run`: runs a workload on each server in turn, tells how it goes, and reports. */
-#include <libgen.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -133,22 +132,11 @@ static char *load_script(const char *name, struct error *error)
 }
 
 /* The snug-server beside this program. */
-static void locate_snug_server(char *path, size_t size)
-{
-    char self[PATH_MAX] = "";
-    if (readlink("/proc/self/exe", self, sizeof self - 1) > 0)
-        snprintf(path, size, "%s/snug-server", dirname(self));
-    else
-        snprintf(path, size, "snug-server");
-}
-
 static enum status run(const char *source, struct run_options options)
 {
-    char snug_server[PATH_MAX + sizeof "/snug-server"];
-    if (options.servers.count == 0) {
-        locate_snug_server(snug_server, sizeof snug_server);
-        options.servers = (struct word_list){.words = {snug_server}, .count = 1};
-    }
+    if (options.servers.count == 0)
+        options.servers = (struct word_list){.words = {instance_snug_server()}, .count = 1};
+
     const struct workload workload = {
         .name = options.workload,
         .source = source,

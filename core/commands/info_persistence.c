@@ -37,6 +37,7 @@ static void write_saving(struct buffer *out, const struct server *server)
     info_count(out, "rdb_last_cow_size", saving->cow_bytes);
     info_count(out, "rdb_last_load_keys_expired", server->loading.keys_expired);
     info_count(out, "rdb_last_load_keys_loaded", server->loading.keys_loaded);
+    info_number(out, "rdb_last_load_used_memory", server->loading.writer_memory);
 }
 
 static void write_load(struct buffer *out, const struct server *server)

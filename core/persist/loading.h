@@ -39,6 +39,7 @@ struct loading {
     /* Of the last snapshot that was committed. */
     uint64_t keys_loaded;
     uint64_t keys_expired;
+    int64_t writer_memory; /* what the server that wrote it used, or 0 */
 };
 
 /* No load may be active. Runs no step yet, so it may be called from anywhere. */

@@ -358,4 +358,5 @@ void rdb_load_commit(struct rdb_load *load)
     changes_replace_all(server, load->spaces);
     server->loading.keys_loaded = load->report.keys_loaded;
     server->loading.keys_expired = load->report.keys_expired;
+    server->loading.writer_memory = load->report.used_memory;
 }

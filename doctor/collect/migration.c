@@ -6,6 +6,7 @@
 
 #include "doctor/escape.h"
 #include "doctor/info.h"
+#include "doctor/workload/instance.h"
 
 enum {
     NAME_SIZE = 64,
@@ -116,8 +117,8 @@ static void read_sync(struct link *link, struct snapshot *snapshot)
         note_sync(snapshot, link_ask(link, &why, "REPLCONF") ? NULL : "It refuses REPLCONF.");
 }
 
-bool migration_collect(struct link *link, struct link *snug, struct snapshot *snapshot,
-                       struct error *error)
+static bool ask(struct link *link, struct link *snug, struct snapshot *snapshot,
+                struct error *error)
 {
     read_commands(link, snug, snapshot);
     read_sync(link, snapshot);
@@ -128,4 +129,19 @@ bool migration_collect(struct link *link, struct link *snug, struct snapshot *sn
     snapshot->figures[F_OVER_TLS] = link_address(link)->tls.enabled;
     snapshot_mark_read(snapshot, SOURCE_MIGRATION);
     return !link_broken(link) && link_ask(snug, error, "PING");
+}
+
+bool migration_examine(const struct address *address, struct snapshot *snapshot,
+                       struct error *error)
+{
+    struct link *link = link_open(address, error);
+    struct instance snug;
+    bool asked = link && instance_start(&snug, instance_snug_server(), (char *[]){NULL}, error);
+
+    if (asked) {
+        asked = ask(link, snug.link, snapshot, error);
+        instance_stop(&snug);
+    }
+    link_close(link);
+    return asked;
 }

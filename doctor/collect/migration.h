@@ -4,7 +4,7 @@
 #include "doctor/collect/link.h"
 #include "doctor/snapshot.h"
 
-/* Fills in the MIGRATION figures that the server lets it. `snug` is a link to a snug, which says
- * what commands it has. Fails only if a link breaks. */
-bool migration_collect(struct link *link, struct link *snug, struct snapshot *snapshot,
+/* Fills in the MIGRATION figures that the server lets it. It starts a private snug for a moment, to
+ * ask what commands that has. */
+bool migration_examine(const struct address *address, struct snapshot *snapshot,
                        struct error *error);

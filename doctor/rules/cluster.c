@@ -9,7 +9,7 @@ static void cluster_skew(struct check *check)
 
     if (f[F_CLUSTER] == 1 && !known(f[F_SLOTS]))
         need_source(check, SOURCE_CLUSTER);
-    if (!(excess > f[F_OTHERS_USED] / 2 && excess > 8 * MB))
+    if (!(excess > f[F_OTHERS_USED] / 2 && excess > 8 * MB && f[F_OTHERS_USED] > 0))
         return;
     found(check, SEVERITY_WARNING, excess,
           "This node uses %.1f times the memory of the other primaries",

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <ftw.h>
+#include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -197,10 +198,26 @@ static bool await_answer(struct instance *instance, struct error *error)
         }
         clock_sleep(POLL_NS);
     }
-    if (link_command(instance->link, 1, (const char *[]){"PING"}, NULL, error))
-        return true;
-    instance_explain(instance, error);
-    return false;
+    while (!link_ask(instance->link, error, "PING")) {
+        const char *refusal = link_refusal(instance->link);
+
+        if (!refusal || strncmp(refusal, "LOADING", strlen("LOADING")) != 0) {
+            instance_explain(instance, error);
+            return false;
+        }
+        clock_sleep(POLL_NS);
+    }
+    return true;
+}
+
+char *instance_snug_server(void)
+{
+    static char path[PATH_MAX + sizeof "/snug-server"];
+    char self[PATH_MAX] = "";
+
+    if (readlink("/proc/self/exe", self, sizeof self - 1) > 0)
+        snprintf(path, sizeof path, "%s/snug-server", dirname(self));
+    return access(path, X_OK) == 0 ? path : "snug-server";
 }
 
 bool instance_start(struct instance *instance, const char *program, char *const *options,

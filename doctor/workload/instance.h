@@ -28,9 +28,12 @@ struct instance {
     sigset_t guarded_signals, former_mask;
 };
 
+/* The one beside this program, or else the one in PATH. */
+char *instance_snug_server(void);
+
 /*
  * Runs `program`, looked up in PATH if it has no slash, with the NULL-terminated `options`, and
- * waits until it answers. A failure leaves nothing behind.
+ * waits until it has loaded any data, and answers. A failure leaves nothing behind.
  */
 bool instance_start(struct instance *instance, const char *program, char *const *options,
                     struct error *error);

@@ -351,6 +351,7 @@ static void any_figures_give_a_ledger_that_adds_up_and_a_clean_report(void **sta
             f[i] = any_figure(&seed);
             before.figures[i] = any_figure(&seed);
         }
+        f[F_RATIO] = fmod(f[F_RATIO], 100);
         diagnose(&diagnosis, &now, &before);
         assert_adds_up(&diagnosis.process);
         assert_adds_up(&diagnosis.cgroup);
@@ -358,9 +359,11 @@ static void any_figures_give_a_ledger_that_adds_up_and_a_clean_report(void **sta
         FILE *out = fmemopen(text, sizeof text, "w");
         report_print(out, &diagnosis, &now, &before, (struct report_style){.width = 80});
         fclose(out);
-        for (const char *const *flaw = (const char *const[]){"nan", " inf ", "infmb", "inf%", " -0 ", NULL}; *flaw; flaw++)
+        for (const char *const *flaw =
+                 (const char *const[]){"nan", " inf ", "infmb", "inf%", " -0 ", NULL};
+             *flaw; flaw++)
             if (strstr(text, *flaw))
-                fail_msg("round %d: %.100s", round, strstr(text, *flaw) - 50);
+                fail_msg("round %d: %.200s", round, strstr(text, *flaw) - 100);
     }
 }
 
