@@ -1,11 +1,10 @@
 /* `snug run`: runs a workload on each server in turn, tells how it goes, and reports. */
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "doctor/escape.h"
 #include "doctor/workload/catalog.h"
+#include "doctor/workload/instance.h"
 #include "tui/results.h"
 #include "tui/run_options.h"
 #include "tui/subcommand.h"
