@@ -9,9 +9,19 @@
 enum wait_reason {
     WAIT_KEY,
     WAIT_REPLICAS,
+    WAIT_DISKS,
     WAIT_UNPAUSE,
     WAIT_SHUTDOWN,
     WAIT_REASONS,
+};
+
+/* What WAITAOF is for: `local`, which is 0 or 1, logs synced to a position (persist/appender.h),
+ * and so many replicas' to an offset. */
+struct disk_goal {
+    int64_t local;
+    uint64_t position;
+    int64_t replicas;
+    int64_t offset;
 };
 
 /* What one client waits for. */
@@ -25,6 +35,7 @@ struct wait {
     /* WAIT is for so many replicas to reach an offset. */
     int64_t replicas;
     int64_t offset;
+    struct disk_goal disks;
     TAILQ_ENTRY(client) link;
 };
 

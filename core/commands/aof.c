@@ -1,7 +1,10 @@
-/* The append-only file: rewriting it, and its part of INFO. */
-#include "core/commands/call.h"
+/* The append-only file: rewriting it, waiting for it, and its part of INFO. */
+#include "core/commands/aof.h"
+
+#include "core/commands/blocking.h"
 #include "core/commands/info.h"
 #include "core/persist/aof_rewrite.h"
+#include "core/replicate/replicas.h"
 
 void info_aof(struct buffer *out, struct server *server)
 {
@@ -48,9 +51,76 @@ static void bgrewriteaof(struct call *call)
     }
 }
 
+/* ---- WAITAOF ---- */
+
+#define LOG_IS_OFF "ERR WAITAOF cannot be used when numlocal is set but appendonly is disabled."
+
+static bool is_reached(const struct server *server, const struct disk_goal *goal)
+{
+    return (!goal->local || aof_has_synced(&server->aof, goal->position)) &&
+           replicas_count_synced(server, goal->offset) >= goal->replicas;
+}
+
+static void reply_progress(struct reply *reply, const struct server *server,
+                           const struct disk_goal *goal)
+{
+    reply_array(reply, 2);
+    reply_integer(reply, aof_has_synced(&server->aof, goal->position));
+    reply_integer(reply, replicas_count_synced(server, goal->offset));
+}
+
+void waitaof_reply(struct server *server, struct client *client)
+{
+    reply_progress(&client->reply, server, &client->wait.disks);
+}
+
+void waitaof_serve(struct server *server)
+{
+    FOR_EACH_BLOCKED(client, server, WAIT_DISKS) {
+        const struct disk_goal *goal = &client->wait.disks;
+
+        if (is_reached(server, goal))
+            blocking_give_up(server, client, NULL);
+        else if (goal->local && server->aof.state == AOF_OFF)
+            blocking_give_up(server, client, LOG_IS_OFF);
+        else if (goal->local && server->aof.appender.synced < goal->position)
+            appender_start_sync(&server->aof.appender);
+    }
+}
+
+static void waitaof(struct call *call)
+{
+    struct server *server = call->server;
+    const struct outlet *outlets = server->propagation.outlets;
+    /* The effects of a transaction that is under way are on no disk yet. */
+    struct disk_goal goal = {
+        .position = server->aof.appender.added + outlets[OUTLET_LOG].effects,
+        .offset = outlets[OUTLET_REPLICAS].effects ? INT64_MAX : server->replication.last_write};
+    int64_t timeout_ms;
+
+    if (!call_integer_in(call, call->argv[1], 0, 1, NULL, &goal.local) ||
+        !call_integer_in(call, call->argv[2], 0, INT64_MAX,
+                         "ERR value is out of range, must be positive", &goal.replicas) ||
+        !blocking_parse_milliseconds(call, call->argv[3], &timeout_ms))
+        return;
+    if (server->replication.following) {
+        call_fail(call, "ERR WAITAOF cannot be used with replica instances.");
+    } else if (goal.local && !server->config.aof.enabled) {
+        call_fail(call, LOG_IS_OFF);
+    } else if (is_reached(server, &goal) || !blocking_park(call, WAIT_DISKS, timeout_ms)) {
+        reply_progress(call->reply, server, &goal);
+    } else {
+        call->client->wait.disks = goal;
+        if (goal.replicas)
+            replication_ask_for_acks(server);
+    }
+}
+
 static const struct command rows[] = {
     {"bgrewriteaof", bgrewriteaof, 1, COMMAND_ADMIN, NO_KEYS, "",
      "Replaces the append-only file with a shorter one, in the background."},
+    {"waitaof", waitaof, 4, COMMAND_BLOCKING, NO_KEYS, "numlocal numreplicas timeout",
+     "Waits until all writes so far are synced to this log and to so many replicas' logs."},
 };
 
 COMMAND_FAMILY(aof_commands, "server", rows);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "core/base/number.h"
+#include "core/commands/aof.h"
 #include "core/commands/dispatch.h"
 #include "core/expiry.h"
 #include "core/limits.h"
@@ -137,6 +138,8 @@ void blocking_give_up(struct server *server, struct client *client, const char *
         reply_error(&client->reply, "%s", error);
     else if (client->wait.reason == WAIT_REPLICAS)
         reply_integer(&client->reply, replicas_count_at(server, client->wait.offset));
+    else if (client->wait.reason == WAIT_DISKS)
+        waitaof_reply(server, client);
     else
         reply_null_array(&client->reply);
     dispatch_count(server, client, client->wait.command->request.verb);

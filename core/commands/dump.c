@@ -1,6 +1,6 @@
 /* One value, out of the server and into it, in the encoding of a snapshot. */
 #include "core/base/compact.h"
-#include "core/commands/call.h"
+#include "core/commands/members.h"
 #include "core/persist/rdb_value.h"
 
 static void dump(struct call *call)
@@ -90,7 +90,19 @@ static bool read_payload(struct call *call, struct key *loose, int64_t deadline)
     return loose->entry;
 }
 
-static void state_restoration(struct call *call, const struct restoration *wanted)
+/* No payload with the deadlines of fields suits both Redis and Valkey. */
+static void state_fields(struct call *call, const struct key *key)
+{
+    char digits[INTEGER_TEXT_SIZE];
+
+    call_state(call, WORDS(WORD("DEL"), key->name));
+    members_each(key->entry, call_state_field, call);
+    if (key_deadline(key) != NO_DEADLINE)
+        call_state(call,
+                   WORDS(WORD("PEXPIREAT"), key->name, number_format(key_deadline(key), digits)));
+}
+
+static void state_payload(struct call *call, const struct restoration *wanted, struct bytes payload)
 {
     char digits[2][INTEGER_TEXT_SIZE];
     bool by_frequency = wanted->usage.frequency >= 0;
@@ -98,8 +110,8 @@ static void state_restoration(struct call *call, const struct restoration *wante
     const struct bytes words[] = {
         WORD("RESTORE"),
         call->argv[1],
-        number_format(wanted->deadline, digits[0]),
-        call->argv[3],
+        number_format(wanted->deadline == NO_DEADLINE ? 0 : wanted->deadline, digits[0]),
+        payload,
         WORD("REPLACE"),
         WORD("ABSTTL"),
         by_frequency ? WORD("FREQ") : WORD("IDLETIME"),
@@ -107,6 +119,23 @@ static void state_restoration(struct call *call, const struct restoration *wante
     };
 
     call_state(call, LENGTH_OF(words) - (usage < 0 ? 2 : 0), words);
+}
+
+/* The client's payload may be of a version that only one kind of server reads. */
+static void state_restoration(struct call *call, const struct restoration *wanted,
+                              const struct key *key)
+{
+    struct buffer payload = {.heap = call->server->heap};
+
+    if (value_ops(key->entry)->next_deadline) {
+        state_fields(call, key);
+        return;
+    }
+    rdb_write_payload(call->server, key->entry, &payload);
+    state_payload(call, wanted, buffer_bytes(&payload));
+    if (payload.failed)
+        propagate_loss(call->server);
+    buffer_free(&payload);
 }
 
 /* The value is built apart, so a bad payload leaves the key as it was. */
@@ -140,8 +169,8 @@ static void restore(struct call *call)
         key_attach(&key, &loose);
         call_changed(call, &key, EVENT_GENERIC, "restore");
         usage_restore(key.entry, &server->usage, server->now_ms, wanted.usage);
-        if (wanted.deadline != NO_DEADLINE)
-            state_restoration(call, &wanted);
+        if (call_is_propagated(call))
+            state_restoration(call, &wanted, &key);
     }
     reply_ok(call->reply);
 }

@@ -1,7 +1,7 @@
 /* Fields as numbers. */
 #include <math.h>
 
-#include "core/commands/call.h"
+#include "core/commands/members.h"
 #include "core/store/hash.h"
 
 /* An absent field counts as 0. */
@@ -47,20 +47,6 @@ static bool parse_amount(struct call *call, long double *amount)
     return isfinite(*amount) || call_fail(call, "ERR value is NaN or Infinity");
 }
 
-static void state_field(struct call *call, const struct key *key, struct bytes value)
-{
-    struct bytes field = call->argv[2];
-    char digits[INTEGER_TEXT_SIZE];
-    int64_t deadline;
-
-    if (hash_get_deadline(key, atom_of(field), &deadline) && deadline)
-        call_state(call,
-                   WORDS(WORD("HSETEX"), key->name, WORD("PXAT"), number_format(deadline, digits),
-                         WORD("FIELDS"), WORD("1"), field, value));
-    else
-        call_state(call, WORDS(WORD("HSET"), key->name, field, value));
-}
-
 static void hincrbyfloat(struct call *call)
 {
     char room[LONG_DOUBLE_TEXT_SIZE];
@@ -83,8 +69,10 @@ static void hincrbyfloat(struct call *call)
     struct bytes sum = number_format_long_double(number + amount, room);
     if (!write_field(call, &key, sum, "hincrbyfloat"))
         return;
-    if (call_is_propagated(call))
-        state_field(call, &key, sum);
+
+    struct pair field = {.name = atom_of(call->argv[2]), .value = atom_of(sum)};
+    if (call_is_propagated(call) && hash_get_deadline(&key, field.name, &field.deadline))
+        call_state_field(call, &field);
     reply_bulk(call->reply, sum);
 }
 

@@ -52,6 +52,21 @@ bool reply_field(struct reply *reply, const struct key *key, struct bytes field)
     return found;
 }
 
+void call_state_field(void *context, const struct pair *field)
+{
+    struct call *call = context;
+    char digits[3][INTEGER_TEXT_SIZE];
+    struct bytes name = atom_bytes(field->name, digits[0]);
+    struct bytes value = atom_bytes(field->value, digits[1]);
+
+    if (field->deadline)
+        call_state(call, WORDS(WORD("HSETEX"), call->argv[1], WORD("PXAT"),
+                               number_format(field->deadline, digits[2]), WORD("FIELDS"), WORD("1"),
+                               name, value));
+    else
+        call_state(call, WORDS(WORD("HSET"), call->argv[1], name, value));
+}
+
 void call_members_removed(struct call *call, struct key *key, const char *event)
 {
     call_changed(call, key, value_type(key->entry) == TYPE_HASH ? EVENT_HASH : EVENT_SET, event);

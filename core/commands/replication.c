@@ -1,6 +1,7 @@
 /* Choosing a role, what replicas say to their primary, and waiting for them. */
 #include "core/base/memory.h"
 #include "core/base/number.h"
+#include "core/commands/aof.h"
 #include "core/commands/blocking.h"
 #include "core/config/primary.h"
 #include "core/replicate/replicas.h"
@@ -191,6 +192,12 @@ static void replconf(struct call *call)
     if (call->argc % 2 == 0) {
         call_fail_syntax(call);
         return;
+    }
+    /* "ACK offset FACK offset" comes from one that has a log. */
+    if (client->modes & CLIENT_REPLICA && call->argc >= 3 && bytes_is(call->argv[1], "ack")) {
+        client->replica->has_log = call->argc >= 5 && bytes_is(call->argv[3], "fack") &&
+                                   number_parse(call->argv[4], &client->replica->synced);
+        waitaof_serve(call->server);
     }
     for (size_t i = 1; i < call->argc; i += 2) {
         bool acknowledges = bytes_is(call->argv[i], "ack");

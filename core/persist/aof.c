@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "core/commands/aof.h"
 #include "core/persist/aof_rewrite.h"
 #include "core/server.h"
 
@@ -149,6 +150,8 @@ void aof_flush(struct server *server)
     if (server->aof.unflushed && !server->aof.error)
         write_pending(server, syncs_always(server));
     server->aof.unflushed = false;
+    if (server->waiting.clients)
+        waitaof_serve(server);
 }
 
 bool aof_settle(struct server *server)
@@ -182,6 +185,7 @@ void aof_tick(struct server *server)
         buffer_free(&appender->pending);
     if (server->config.aof.sync == AOF_SYNC_EVERYSEC)
         sync_each_second(server);
+    waitaof_serve(server);
     aof_rewrite_tick(server);
 }
 

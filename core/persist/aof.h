@@ -69,6 +69,12 @@ bool aof_finish(struct server *server);
 /* The MISCONF error for a write, or NULL if writes are allowed. */
 const char *aof_objection(const struct server *server);
 
+/* Whether a restart would find all that was added up to a position of the appender. */
+static inline bool aof_has_synced(const struct aof *aof, uint64_t position)
+{
+    return aof->state == AOF_ON && aof->appender.synced >= position;
+}
+
 /* ---- Replies ---- */
 
 /* While this is true nothing may be sent to any client, or to a replica. */

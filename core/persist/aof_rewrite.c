@@ -268,7 +268,8 @@ void aof_rewrite_tick(struct server *server)
 {
     const struct aof_rewriting *rewriting = &server->aof.rewriting;
 
-    if (!child_lives(&server->child) && !server->loading.active && !server->propagation.depth &&
-        server->now >= rewriting->retry_due && (rewriting->scheduled || has_outgrown_base(server)))
+    if (!child_lives(&server->child) && !server->loading.active && !server->stopping &&
+        !server->propagation.depth && server->now >= rewriting->retry_due &&
+        (rewriting->scheduled || has_outgrown_base(server)))
         aof_rewrite_start(server);
 }

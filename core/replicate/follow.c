@@ -18,12 +18,29 @@ struct batch {
     struct bytes arguments[BATCH_ARGUMENTS];
 };
 
+static void note_synced(struct upstream *link)
+{
+    const struct aof *aof = &link->server->aof;
+
+    if (!aof_has_synced(aof, link->syncing_position))
+        return;
+    link->synced = link->syncing;
+    link->syncing = link->server->replication.history.end;
+    link->syncing_position = aof->appender.added;
+    if (aof_has_synced(aof, link->syncing_position))
+        link->synced = link->syncing;
+}
+
 void follow_acknowledge(struct upstream *link)
 {
-    char digits[INTEGER_TEXT_SIZE];
-    struct bytes offset = number_format(link->server->replication.history.end, digits);
+    char digits[2][INTEGER_TEXT_SIZE];
 
-    link_send(link, WORDS(WORD("REPLCONF"), WORD("ACK"), offset));
+    note_synced(link);
+
+    struct bytes words[] = {WORD("REPLCONF"), WORD("ACK"),
+                            number_format(link->server->replication.history.end, digits[0]),
+                            WORD("FACK"), number_format(link->synced, digits[1])};
+    link_send(link, link->server->aof.state == AOF_ON ? 5 : 3, words);
 }
 
 void follow_begin(struct upstream *link)
@@ -37,6 +54,8 @@ void follow_begin(struct upstream *link)
     link->applier.client.database = link->database;
     link->phase = LINK_UP;
     link->parsed = 0;
+    link->synced = link->syncing = -1;
+    link->syncing_position = 0;
     link->error[0] = '\0';
     link->heard = link->changed = server->now;
     /* A diskless primary sends nothing before this. */

@@ -39,6 +39,10 @@ struct upstream {
     struct applier applier;
     size_t parsed; /* of the input: the part of a transaction that is queued */
     size_t database;
+    /* The offset that the log has on disk, or -1; and the next, with the log's position for it. */
+    int64_t synced;
+    int64_t syncing;
+    uint64_t syncing_position;
 
     bool halted;
     char error[LINK_ERROR_SIZE];

@@ -207,6 +207,15 @@ int64_t replicas_count_at(const struct server *server, int64_t offset)
     return count;
 }
 
+int64_t replicas_count_synced(const struct server *server, int64_t offset)
+{
+    int64_t count = 0;
+
+    FOR_EACH_REPLICA(replica, server)
+        count += is_online(replica) && replica->has_log && replica->synced >= offset;
+    return count;
+}
+
 int64_t replicas_count_good(const struct server *server)
 {
     int64_t count = 0;

@@ -39,6 +39,8 @@ struct replica {
 
     bool has_acked;
     int64_t acked;
+    int64_t synced; /* how far its own log is on disk, if `has_log` */
+    bool has_log;
     int64_t acked_at; /* monotonic */
     TAILQ_ENTRY(replica) link;
 };
@@ -81,6 +83,8 @@ int64_t replicas_count_online(const struct server *server);
  */
 int64_t replicas_count_at(const struct server *server, int64_t offset);
 int64_t replicas_count_good(const struct server *server);
+/* How many have synced their logs up to `offset`. */
+int64_t replicas_count_synced(const struct server *server, int64_t offset);
 
 static inline bool replicas_are_required(const struct server *server)
 {

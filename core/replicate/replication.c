@@ -141,6 +141,7 @@ static void demote(struct server *server)
 
     blocking_give_up_all(server, WAIT_KEY, error);
     blocking_give_up_all(server, WAIT_REPLICAS, error);
+    blocking_give_up_all(server, WAIT_DISKS, error);
 }
 
 void replication_configure(struct server *server)

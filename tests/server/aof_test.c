@@ -250,6 +250,47 @@ static void the_log_follows_a_change_of_folder(void **state)
     assert_reply(crash_and_restart(&site), "GET n", "\"2\"");
 }
 
+/* ---- WAITAOF, and replicas */
+
+static void waitaof_waits_for_the_sync_in_every_mode(void **state)
+{
+    (void)state;
+    struct site site = open_site(test_folder(), NULL);
+    const char pipeline[] = "INCR n\r\nWAITAOF 1 0 0\r\n";
+    for (const char *const *mode = ARGV("always", "everysec", "no"); *mode; mode++) {
+        assert_reply(site.client, test_format("CONFIG SET appendfsync %s", *mode), "+OK");
+        client_write(site.client, pipeline, strlen(pipeline));
+        client_read(site.client);
+        assert_next_reply(site.client, "[1, 0]");
+    }
+    run_all(site.client, ARGV("MULTI", "INCR n", "WAITAOF 1 0 0"));
+    assert_reply(site.client, "EXEC", "[4, [0, 0]]");
+    assert_reply(site.client, "WAITAOF 0 1 1", "[0, 0]");
+    assert_reply(site.client, "WAITAOF 2 0 0",
+                 "-ERR value is out of range, value must between 0 and 1");
+    assert_reply(site.client, "CONFIG SET appendonly no", "+OK");
+    assert_reply(site.client, "WAITAOF 1 0 0",
+                 "like -ERR WAITAOF cannot be used when numlocal is set*");
+}
+
+static void a_replica_logs_its_new_data_and_says_how_far(void **state)
+{
+    (void)state;
+    struct site replica = open_site(test_folder(), NULL);
+    struct server *primary = server_start(SNUG, NULL);
+    struct client *writer = client_connect(primary);
+    run_all(replica.client, ARGV("SET old 1"));
+    run_all(writer, ARGV("SELECT 5", "INCR n"));
+    assert_reply(replica.client, test_format("REPLICAOF 127.0.0.1 %d", primary->port), "+OK");
+    assert_reply(writer, "WAIT 1 0", "1");
+    assert_reply(writer, "INCR n", "2");
+    assert_reply(writer, "WAITAOF 0 1 0", "[0, 1]");
+    crash_and_restart(&replica);
+    assert_reply(replica.client, "DBSIZE", "0");
+    assert_reply(replica.client, "SELECT 5", "+OK");
+    assert_reply(replica.client, "GET n", "\"2\"");
+}
+
 /* ---- A disk that fails */
 
 static void a_write_that_cannot_be_synced_is_not_acknowledged(void **state)
@@ -325,6 +366,8 @@ int main(void)
         TEST(a_shutdown_finishes_a_log_that_has_just_been_switched_on),
         TEST(a_rewrite_with_the_log_off_leaves_a_base_that_loads),
         TEST(the_log_follows_a_change_of_folder),
+        TEST(waitaof_waits_for_the_sync_in_every_mode),
+        TEST(a_replica_logs_its_new_data_and_says_how_far),
         TEST(a_write_that_cannot_be_synced_is_not_acknowledged),
         TEST(writes_go_on_once_the_disk_has_room),
         TEST(a_rewrite_gets_a_log_out_of_a_full_file),

@@ -1,6 +1,6 @@
 /*
- * Runs random commands on one server, loads its append-only file into others, and demands the same
- * data. The commands include all that depend on time, chance or rounding, and keys and fields
+ * Runs random commands on one server, has others load its log or follow its stream, and demands the
+ * same data. The commands include all that depend on time, chance or rounding, and keys and fields
  * expire or are evicted meanwhile.
  *
  * TEST_SEED picks other commands, and TEST_LENGTH says how many each test sends.
@@ -49,13 +49,25 @@ static const struct form unrepeatable_field_forms[] = {
     {0},
 };
 
+enum {
+    ON_SNUG = 1 << SNUG,
+    ON_RECENT = ON_SNUG | 1 << REDIS_8 | 1 << VALKEY_9,
+    ON_ALL = ON_RECENT | 1 << REDIS_7,
+};
+
+enum trait {
+    FIELD_DEADLINES = 1 << 0,
+    REWRITES = 1 << 1,
+    AS_COMMANDS = 1 << 2,
+    EVICTS = 1 << 3,
+    REPLICATES = 1 << 4, /* the readers are replicas */
+};
+
 struct trial {
     const char *name;
     enum server_kind writer;
     unsigned readers; /* a bit for each kind */
-    bool field_deadlines;
-    bool rewrites;
-    const char *const *options;
+    unsigned traits;
 };
 
 struct run {
@@ -63,6 +75,8 @@ struct run {
     struct grammar grammar;
     struct client *client;
     struct client *waiter;
+    struct client *replicas[SERVER_KINDS];
+    size_t replica_count;
 };
 
 static const struct form *pick_form(struct run *run)
@@ -84,7 +98,7 @@ static const struct form *pick_form(struct run *run)
         unrepeatable_field_forms,
     };
     size_t first = run->trial->writer != SNUG;
-    size_t end = COUNT_OF(tables) - (run->trial->field_deadlines ? 0 : 2);
+    size_t end = COUNT_OF(tables) - (run->trial->traits & FIELD_DEADLINES ? 0 : 2);
     const struct form *table = tables[first + grammar_pick(&run->grammar, end - first)];
     size_t count = 0;
     while (table[count].text)
@@ -135,17 +149,15 @@ static void serve_a_blocked_pop(struct run *run)
 
 static void run_commands(struct run *run, unsigned count)
 {
-    bool may_block = run->trial->writer != SNUG || info_integer(run->client, "maxmemory") == 0;
-
     for (unsigned i = 0; i < count; i++) {
         size_t odds = grammar_pick(&run->grammar, 100);
         if (odds < 4)
             run_transaction(run);
-        else if (odds == 4 && may_block)
+        else if (odds == 4 && !(run->trial->traits & EVICTS))
             serve_a_blocked_pop(run);
         else
             run_command(run, BLOCKING);
-        if (run->trial->rewrites && i == count * 3 / 4)
+        if (run->trial->traits & REWRITES && i == count * 3 / 4)
             assert_reply(run->client, "BGREWRITEAOF", "like +*");
     }
     await_rewrite(run->client);
@@ -153,73 +165,130 @@ static void run_commands(struct run *run, unsigned count)
     wait_until(client_call(run->waiter, "EXISTS last")->integer == 0);
 }
 
-static void check_readers(const struct run *run, const char *folder)
+static void check_readers(struct client *writer, unsigned readers, const char *folder)
 {
-    const char *expected = contents_of(run->client);
+    const char *expected = contents_of(writer);
     assert_true(strlen(expected) > 0);
 
     for (enum server_kind kind = SNUG; kind < SERVER_KINDS; kind++) {
-        if (!(run->trial->readers & 1U << kind))
+        if (!(readers & 1U << kind))
             continue;
         const char *copy = test_folder();
         shell_in(copy, test_format("cp -r '%s'/appendonlydir .", folder));
         struct server *reader = logged_start(kind, copy, NULL);
         assert_same_contents(expected, contents_of(client_connect(reader)));
-        /* The peers go on after a command that fails, but count it. */
+        /* The peers go on after a command that fails, but log it. */
         assert_null(strstr(process_stdout(reader->process), "CRITICAL"));
     }
 }
 
-static void the_log_replays_to_the_same_data(void **state)
+static void start_replicas(struct run *run, const struct server *primary)
+{
+    for (enum server_kind kind = SNUG; kind < SERVER_KINDS; kind++) {
+        if (!(run->trial->readers & 1U << kind))
+            continue;
+        struct server *replica =
+            server_start(kind, ARGV("--replicaof", "127.0.0.1", primary->port_text));
+        run->replicas[run->replica_count++] = client_connect(replica);
+    }
+    for (size_t i = 0; i < run->replica_count; i++)
+        wait_until(strcmp(info_text(run->replicas[i], "master_link_status"), "up") == 0);
+}
+
+static void check_replicas(const struct run *run)
+{
+    const char *expected = contents_of(run->client);
+
+    assert_int_equal(client_call(run->client, "WAIT %zu 0", run->replica_count)->integer,
+                     run->replica_count);
+    assert_int_equal(info_integer(run->client, "sync_full"), run->replica_count);
+    for (size_t i = 0; i < run->replica_count; i++)
+        assert_same_contents(expected, contents_of(run->replicas[i]));
+}
+
+static void configure(const struct run *run)
+{
+    assert_reply(run->waiter, "SELECT 2", "+OK");
+    assert_reply(run->client, "CONFIG SET auto-aof-rewrite-percentage 0", "+OK");
+    if (run->trial->traits & AS_COMMANDS)
+        assert_reply(run->client, "CONFIG SET aof-use-rdb-preamble no aof-timestamp-enabled yes",
+                     "+OK");
+    if (run->trial->traits & EVICTS)
+        client_call(run->client, "CONFIG SET maxmemory-policy allkeys-random maxmemory %lld",
+                    info_integer(run->client, "used_memory") + 40000);
+}
+
+static void the_effects_give_the_same_data(void **state)
 {
     const struct trial *trial = *state;
     const char *folder = test_folder();
     setenv("LC_ALL", "C", true); /* SORT ALPHA collates by the server's locale */
-    struct server *writer = logged_start(trial->writer, folder, trial->options);
+    struct server *writer = logged_start(trial->writer, folder, NULL);
     struct run run = {trial, grammar_make(rules, COUNT_OF(rules), test_setting("TEST_SEED", 1)),
-                      client_connect(writer), client_connect(writer)};
+                      .client = client_connect(writer), .waiter = client_connect(writer)};
 
-    assert_reply(run.client, "CONFIG SET auto-aof-rewrite-percentage 0", "+OK");
-    assert_reply(run.waiter, "SELECT 2", "+OK");
-    if (strstr(trial->name, "eviction"))
-        client_call(run.client, "CONFIG SET maxmemory %lld",
-                    info_integer(run.client, "used_memory") + 40000);
+    configure(&run);
+    if (trial->traits & REPLICATES)
+        start_replicas(&run, writer);
     for (int i = 0; i < CHECKS; i++) {
         run_commands(&run, test_setting("TEST_LENGTH", DEFAULT_LENGTH) / CHECKS);
-        check_readers(&run, folder);
+        if (trial->traits & REPLICATES)
+            check_replicas(&run);
+        else
+            check_readers(run.client, trial->readers, folder);
     }
     assert_true(info_integer(run.client, "expired_keys") > CHECKS);
-    if (strstr(trial->name, "eviction"))
-        assert_true(info_integer(run.client, "evicted_keys") > 0);
+    assert_int_equal(info_integer(run.client, "evicted_keys") > 0, !!(trial->traits & EVICTS));
+}
+
+static void the_payloads_of_one_peer_reach_the_others(void **state)
+{
+    (void)state;
+    const char *folder = test_folder();
+    struct client *client = client_connect(logged_start(SNUG, folder, NULL));
+
+    for (enum server_kind kind = VALKEY_9; kind <= REDIS_8; kind++) {
+        struct client *peer = client_connect(server_start(kind, NULL));
+        assert_reply(peer, "SADD set a b", "2");
+        assert_reply(peer, "HSET hash a 1 b 2", "2");
+        assert_reply(peer, "HEXPIRE hash 10000 FIELDS 1 a", "[1]");
+        for (const char *const *key = ARGV("set", "hash"); *key; key++) {
+            const char *payload = test_adopt(reply_render(client_call(peer, "DUMP %s", *key)));
+            assert_reply(client,
+                         test_format("RESTORE %s:%d %d %s", *key, kind,
+                                     kind == REDIS_8 ? 0 : 9000000, payload),
+                         "+OK");
+        }
+    }
+    check_readers(client, ON_RECENT, folder);
 }
 
 int main(void)
 {
-    enum {
-        ON_SNUG = 1 << SNUG,
-        ON_RECENT = ON_SNUG | 1 << REDIS_8 | 1 << VALKEY_9,
-        ON_ALL = ON_RECENT | 1 << REDIS_7,
+    static const struct trial trials[] = {
+        {"snug replays its log", SNUG, ON_SNUG, FIELD_DEADLINES},
+        {"snug replays its rewritten log", SNUG, ON_SNUG, FIELD_DEADLINES | REWRITES},
+        {"snug replays its log of evictions", SNUG, ON_SNUG, FIELD_DEADLINES | EVICTS},
+        {"all peers replay snug's log", SNUG, ON_ALL, 0},
+        {"all peers replay snug's rewritten log", SNUG, ON_ALL, REWRITES},
+        {"all peers follow snug's stream", SNUG, ON_ALL, REPLICATES},
+        {"recent peers replay snug's field deadlines", SNUG, ON_RECENT, FIELD_DEADLINES},
+        {"recent peers replay snug's base of commands", SNUG, ON_RECENT,
+         FIELD_DEADLINES | REWRITES | AS_COMMANDS},
+        {"recent peers follow snug's field deadlines", SNUG, ON_RECENT,
+         FIELD_DEADLINES | REPLICATES},
+        {"snug replays Redis 7.0's log", REDIS_7, ON_SNUG, REWRITES},
+        {"snug replays Redis 7.0's base of commands", REDIS_7, ON_SNUG, REWRITES | AS_COMMANDS},
+        {"snug replays Redis 8.8's log", REDIS_8, ON_SNUG, FIELD_DEADLINES | REWRITES},
+        {"snug replays Redis 8.8's base of commands", REDIS_8, ON_SNUG,
+         FIELD_DEADLINES | REWRITES | AS_COMMANDS},
+        {"snug replays Valkey 9.1's log", VALKEY_9, ON_SNUG, FIELD_DEADLINES | REWRITES},
+        {"snug replays Valkey 9.1's base of commands", VALKEY_9, ON_SNUG,
+         FIELD_DEADLINES | REWRITES | AS_COMMANDS},
     };
-    const char *const *as_commands =
-        ARGV("--aof-use-rdb-preamble", "no", "--aof-timestamp-enabled", "yes");
-    const struct trial trials[] = {
-        {"snug replays its log", SNUG, ON_SNUG, true, false, NULL},
-        {"snug replays its rewritten log", SNUG, ON_SNUG, true, true, NULL},
-        {"snug replays its log under eviction", SNUG, ON_SNUG, true, false,
-         ARGV("--maxmemory-policy", "allkeys-random", "--lazyfree-lazy-eviction", "yes")},
-        {"all peers replay snug's log", SNUG, ON_ALL, false, false, NULL},
-        {"all peers replay snug's rewritten log", SNUG, ON_ALL, false, true, NULL},
-        {"recent peers replay snug's field deadlines", SNUG, ON_RECENT, true, false, NULL},
-        {"recent peers replay a base of snug's commands", SNUG, ON_RECENT, true, true, as_commands},
-        {"snug replays Redis 7.0's log", REDIS_7, ON_SNUG, false, true, NULL},
-        {"snug replays Redis 7.0's base of commands", REDIS_7, ON_SNUG, false, true, as_commands},
-        {"snug replays Redis 8.8's log", REDIS_8, ON_SNUG, true, true, NULL},
-        {"snug replays Redis 8.8's base of commands", REDIS_8, ON_SNUG, true, true, as_commands},
-        {"snug replays Valkey 9.1's log", VALKEY_9, ON_SNUG, true, true, NULL},
-        {"snug replays Valkey 9.1's base of commands", VALKEY_9, ON_SNUG, true, true, as_commands},
-    };
-    struct CMUnitTest tests[COUNT_OF(trials)];
+    struct CMUnitTest tests[1 + COUNT_OF(trials)] = {
+        TEST(the_payloads_of_one_peer_reach_the_others)};
     for (size_t i = 0; i < COUNT_OF(trials); i++)
-        tests[i] = test_case(trials[i].name, the_log_replays_to_the_same_data, &trials[i]);
+        tests[1 + i] = test_case(trials[i].name, the_effects_give_the_same_data, &trials[i]);
     return RUN_TESTS(tests);
 }
