@@ -49,6 +49,7 @@ void server_init(struct server *server)
     saving_init(server);
     aof_init(server);
     replication_init(server);
+    heapmap_init(&server->heapmap);
     pressure_init(&server->pressure);
     server_apply_config(server);
 }
@@ -62,6 +63,7 @@ void server_free(struct server *server)
     defrag_stop(&server->defrag, STOP_DISABLED);
     replication_free(server);
     veil_clear(server);
+    heapmap_stop(&server->heapmap);
     for (int64_t i = 0; i < server->config.databases; i++)
         keyspace_clear(&server->spaces[i], false);
     reaper_free(&server->reaper);
@@ -185,6 +187,8 @@ int64_t server_run_timers(struct server *server)
     /* One slice at most, and then the clients have a turn. */
     if (server->now >= server->eviction.due)
         eviction_run(server);
+    else if (server->now >= server->heapmap.due && server->now < server->expiry.due)
+        heapmap_run(server);
     else if (server->now >= server->defrag.due && server->now < server->expiry.due)
         run_defrag(server);
     else
@@ -194,6 +198,7 @@ int64_t server_run_timers(struct server *server)
 
     int64_t due = reaper_poll(&server->reaper) ? server->now + REAPER_POLL : server->tick_due;
     due = earlier(due, earlier(server->eviction.due, server->expiry.due));
+    due = earlier(due, server->heapmap.due);
     due = earlier(due, earlier(server->defrag.due, server->pressure.due));
     due = earlier(due, earlier(server->pause.due, server->replication.due));
     return earlier(due, alarms_next_due(&server->clients.alarms));

@@ -8,6 +8,7 @@
 #include "core/commands/registry.h"
 #include "core/commands/slowlog.h"
 #include "core/config/config.h"
+#include "core/heapmap.h"
 #include "core/pause.h"
 #include "core/persist/aof.h"
 #include "core/persist/child.h"
@@ -32,6 +33,7 @@ struct server {
     struct keyspace *spaces; /* `config.databases` of them */
     struct walk walk;
     struct defrag defrag;
+    struct heapmap heapmap;
     uint64_t work_before_defrag;
     uint64_t changes;
     struct propagation propagation;

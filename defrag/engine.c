@@ -355,6 +355,15 @@ void defrag_purge(struct defrag *engine)
         heap_tidy(engine->heap, HEAP_FLUSH);
 }
 
+unsigned defrag_lend_budget(struct defrag *engine, int64_t began, int64_t cpu)
+{
+    if (!running(engine))
+        return effort_limit(&engine->options);
+    engine->cpu_billed += cpu;
+    pacer_charge(&engine->pacer, began, cpu, 0);
+    return (engine->pacer.percent + 1) / 2;
+}
+
 void defrag_reset_stats(struct defrag *engine)
 {
     struct pass *pass = &engine->pass;

@@ -88,6 +88,11 @@ void defrag_press(struct defrag *engine, bool pass_wanted);
 /* Returns the heap's free pages to the kernel, and waits for it. */
 void defrag_purge(struct defrag *engine);
 
+/* Takes other work of this thread's, which began at `began`, out of the budget of a pass under way.
+ * Returns the CPU percentage that such work should keep to: half the pass's, or else `effort_max`.
+ */
+unsigned defrag_lend_budget(struct defrag *engine, int64_t began, int64_t cpu);
+
 void defrag_reset_stats(struct defrag *engine);
 
 /* The CPU percentage of the pass under way, and for how long it has run. 0 without one. */

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "defrag/chart.h"
+
 typedef uint64_t __attribute__((may_alias)) slot_t;
 
 enum {
@@ -196,6 +198,10 @@ static bool settle(struct mover *mover, slot_t *const *suspects, size_t count)
 
 bool mover_visit(struct mover *mover, void *slots, size_t count)
 {
+    if (mover->chart) {
+        mover->unclocked += chart_see(mover->chart, slots, count);
+        return true;
+    }
     if (mover->move_all)
         return move_all(mover, slots, count);
     for (size_t done = 0; done < count; done += GATHER) {

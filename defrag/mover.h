@@ -13,6 +13,7 @@
 struct mover {
     struct heap *heap;
     clock_reader *clock;
+    struct chart *chart; /* if set, the slots are only shown to this, and nothing moves */
     bool move_all;
     unsigned round;  /* victims of other rounds are left alone */
     unsigned rounds; /* a power of two */

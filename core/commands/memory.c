@@ -27,10 +27,8 @@ static void memory_usage(struct call *call)
 
 static void memory_defrag(struct call *call)
 {
-    if (defrag_start(&call->server->defrag))
+    if (memory_can_see_slabs(call) && defrag_start(&call->server->defrag))
         reply_ok(call->reply);
-    else
-        call_fail(call, "ERR this jemalloc does not report slab utilization");
 }
 
 static void memory_purge(struct call *call)
@@ -59,6 +57,8 @@ static const struct command rows[] = {
     {"memory|stats", memory_stats, 2, 0, NO_KEYS, "", "What the memory is used for."},
     {"memory|bins", memory_bins, 2, 0, NO_KEYS, "",
      "The slabs, objects and waste of each size class of the data."},
+    {"memory|heapmap", memory_heapmap, -2, 0, NO_KEYS, "[cells]",
+     "The data's slabs in address order, and how full they are."},
     {"memory|defrag", memory_defrag, 2, 0, NO_KEYS, "",
      "Starts a defrag pass now, at the highest effort, whatever the thresholds."},
     {"memory|purge", memory_purge, 2, 0, NO_KEYS, "", "Returns free pages to the kernel now."},

@@ -136,3 +136,47 @@ void memory_bins(struct call *call)
     }
     reply_open_at(call->reply, mark, REPLY_ARRAY, count);
 }
+
+/* Folds `group` cells into one. */
+static void reply_cells(struct reply *reply, const struct picture *picture, size_t group, bool live)
+{
+    size_t sum = 0;
+
+    reply_array(reply, (picture->count + group - 1) / group);
+    for (size_t i = 0; i < picture->count; i++) {
+        sum += live ? picture->cells[i].live : picture->cells[i].slabs;
+        if ((i + 1) % group == 0 || i + 1 == picture->count) {
+            reply_count(reply, sum);
+            sum = 0;
+        }
+    }
+}
+
+void memory_heapmap(struct call *call)
+{
+    int64_t cells = 256, age_ms;
+
+    if (call->argc > 3) {
+        call_fail_syntax(call);
+        return;
+    }
+    if ((call->argc == 3 &&
+         !call_integer_in(call, call->argv[2], 1, INT64_MAX,
+                          "ERR the number of cells must be a positive integer", &cells)) ||
+        !memory_can_see_slabs(call))
+        return;
+
+    const struct picture *picture = heapmap_ask(call->server, &age_ms);
+    if (!picture) {
+        call_fail_memory(call);
+        return;
+    }
+
+    size_t group = picture->count ? (picture->count - 1) / (size_t)cells + 1 : 1;
+    struct pairs map = pairs_begin(call->reply);
+    reply_integer(pairs_add(&map, "age-ms"), age_ms);
+    add_count(&map, "cell-bytes", picture->cell_bytes * group);
+    reply_cells(pairs_add(&map, "slabs"), picture, group, false);
+    reply_cells(pairs_add(&map, "live"), picture, group, true);
+    pairs_end(&map);
+}

@@ -205,22 +205,30 @@ void spine_clear(struct spine *spine, struct heap *heap,
     *spine = (struct spine){0};
 }
 
-bool spine_defrag(struct spine *spine, uint64_t *cursor, struct mover *mover)
+static bool visit_page(struct spine *spine, size_t *walked, struct mover *mover)
 {
-    if (!*cursor)
-        spine->walked = 0;
-    *cursor = 1;
-    if (!spine->walked && !mover_visit(mover, &spine->top, 1))
+    if (!*walked && !mover_visit(mover, &spine->top, 1))
         return true;
-    if (spine->top && spine->walked < spine->top->count) {
-        if (!mover_visit(mover, &spine->top->items[spine->walked], 1))
+    if (spine->top && *walked < spine->top->count) {
+        if (!mover_visit(mover, &spine->top->items[*walked], 1))
             return true;
 
-        struct spine_row *page = spine_page(spine, spine->walked);
-        if (!mover_visit(mover, page->items, page->count) || ++spine->walked < spine->top->count)
+        struct spine_row *page = spine_page(spine, *walked);
+        if (!mover_visit(mover, page->items, page->count) || ++*walked < spine->top->count)
             return true;
     }
     /* A rename may hand this list the cursor of another, and then it must start afresh. */
-    spine->walked = 0;
+    *walked = 0;
     return false;
+}
+
+bool spine_defrag(struct spine *spine, uint64_t *cursor, struct mover *mover)
+{
+    /* The list keeps a pass's place true as pages come and go. A chart must not disturb that. */
+    if (mover->chart)
+        return visit_page(spine, cursor, mover);
+    if (!*cursor)
+        spine->walked = 0;
+    *cursor = 1;
+    return visit_page(spine, &spine->walked, mover);
 }

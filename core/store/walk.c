@@ -53,28 +53,34 @@ static void set_errand(const struct key *key, uint64_t cursor)
     table_insert(&key->space->walk.errands, key_store(key), key->hash, errand);
 }
 
-/* Goes on until the value is done, which it returns, or the slice is. */
-static bool visit_value(struct walk *walk, struct entry *entry, uint64_t *cursor,
-                        struct mover *mover)
+bool walk_value(struct entry *entry, uint64_t *cursor, struct mover *mover)
 {
     const struct kind_ops *ops = value_ops(entry);
     void *root = value_root(entry);
-    uint64_t pointers = mover->pointers;
-    uint64_t moves = mover->moves;
-    bool starting = !*cursor;
     bool more;
 
-    if (starting) {
+    if (!*cursor) {
         mover_visit(mover, &root, 1);
         value_set_root(entry, root);
     }
     do
         more = ops->defrag && ops->defrag(root, cursor, mover);
     while (more && mover_spend(mover, 0));
+    return !more;
+}
+
+static bool visit_value(struct walk *walk, struct entry *entry, uint64_t *cursor,
+                        struct mover *mover)
+{
+    uint64_t pointers = mover->pointers;
+    uint64_t moves = mover->moves;
+    bool starting = !*cursor;
+    bool done = walk_value(entry, cursor, mover);
+
     walk->inner_pointers += mover->pointers - pointers;
     walk->inner_moves += mover->moves - moves;
     walk->values_moved += starting && mover->moves != moves;
-    return !more;
+    return done;
 }
 
 static void visit_parent(void *context, void *entry, struct mover *mover)

@@ -23,6 +23,10 @@ struct walk {
 struct defrag_walk walk_init(struct walk *walk, struct store *store, struct keyspace *spaces,
                              size_t space_count);
 
+/* Shows the mover a value that has a root, from a cursor that starts at 0. Goes on until the value
+ * is done, which it returns, or the slice is. */
+bool walk_value(struct entry *entry, uint64_t *cursor, struct mover *mover);
+
 /* After key_take(to, from). */
 void walk_renamed(struct walk *walk, const struct key *from, const struct key *to);
 /* After two `struct keyspace`s have changed places. */

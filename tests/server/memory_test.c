@@ -135,12 +135,106 @@ static void bins_tell_what_a_pass_will_give_back(void **state)
     assert_int_equal(sum_of_bins(client, "reclaimable", NULL), 0);
 }
 
+struct map_summary {
+    long long age_ms, slabs, live;
+    size_t cells, used, sparse, full; /* of those with slabs: under 40%, and over 90% */
+};
+
+static struct map_summary look(struct client *client, int cells)
+{
+    const struct reply *map = client_call(client, "MEMORY HEAPMAP %d", cells);
+    struct map_summary summary = {.age_ms = field(map, "age-ms")->integer,
+                                  .cells = field(map, "slabs")->count};
+
+    assert_in_range(summary.cells, 0, cells);
+    assert_int_equal(field(map, "live")->count, summary.cells);
+    for (size_t i = 0; i < summary.cells; i++) {
+        long long slabs = field(map, "slabs")->elements[i].integer;
+        long long live = field(map, "live")->elements[i].integer;
+
+        assert_in_range(live, 0, slabs + 2); /* each is rounded */
+        summary.slabs += slabs;
+        summary.live += live;
+        summary.used += slabs > 0;
+        summary.sparse += live < slabs * 4 / 10;
+        summary.full += live > slabs * 9 / 10;
+    }
+    return summary;
+}
+
+static bool map_agrees_with_bins(struct client *client, int cells)
+{
+    struct map_summary map = look(client, cells);
+
+    return map.age_ms == 0 && map.live == sum_of_bins(client, "live", "size") &&
+           map.slabs == map.live + sum_of_bins(client, "waste", NULL);
+}
+
+static void the_heap_map_adds_up_to_the_bins_for_every_kind_of_value(void **state)
+{
+    struct client *client = start_without_defrag();
+
+    (void)state;
+    assert_reply(client, "MEMORY HEAPMAP",
+                 "[\"age-ms\", 0, \"cell-bytes\", ?, \"slabs\", [], \"live\", []]");
+    assert_reply(client, "MEMORY HEAPMAP 0", "like -ERR *positive*");
+    assert_reply(client, "MEMORY HEAPMAP 1 2", "-ERR syntax error");
+    assert_reply(client, "CONFIG SET active-defrag-cycle-us 50", "+OK");
+    add_every_kind(client);
+    assert_reply(client, "MEMORY PURGE", "+OK");
+    wait_until(map_agrees_with_bins(client, 1));
+    wait_until(map_agrees_with_bins(client, 77));
+    wait_until(map_agrees_with_bins(client, 1000000));
+}
+
+static void the_heap_map_shows_where_the_holes_are_and_a_pass_packing_them(void **state)
+{
+    struct client *client = start_without_defrag();
+    const int dense = 30000;
+
+    (void)state;
+    for (int i = 0; i < dense; i++)
+        client_send(client, "SET dense:%d \"x\"*300", i);
+    read_replies(client, dense);
+    fragment(client, 40000);
+    assert_reply(client, "MEMORY PURGE", "+OK");
+    wait_until(map_agrees_with_bins(client, 10000));
+
+    struct map_summary before = look(client, 10000);
+    assert_in_range(before.sparse, before.used * 40 / 100, before.used * 55 / 100);
+    assert_in_range(before.full, before.used * 40 / 100, before.used * 55 / 100);
+    defragment(client);
+    wait_until(map_agrees_with_bins(client, 10000));
+
+    struct map_summary after = look(client, 10000);
+    assert_in_range(after.cells, before.cells, before.cells + 64);
+    assert_in_range(after.used, 1, before.used * 3 / 4);
+    assert_in_range(after.full, after.used * 9 / 10, after.used);
+}
+
+static void the_heap_map_is_redrawn_while_everything_moves(void **state)
+{
+    struct client *client =
+        client_connect(server_start(SNUG, ARGV("--active-defrag-move-all", "yes")));
+
+    (void)state;
+    for (int round = 0; round < 2; round++) {
+        add_every_kind(client);
+        wait_until(look(client, 100).live > 4 << 20);
+        assert_reply(client, "FLUSHALL ASYNC", "+OK");
+        wait_until(look(client, 100).live == 0);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(usage_of_all_keys_and_the_overhead_add_up_to_used_memory),
         TEST(usage_does_not_count_as_a_use),
         TEST(bins_tell_what_a_pass_will_give_back),
+        TEST(the_heap_map_adds_up_to_the_bins_for_every_kind_of_value),
+        TEST(the_heap_map_shows_where_the_holes_are_and_a_pass_packing_them),
+        TEST(the_heap_map_is_redrawn_while_everything_moves),
     };
 
     return RUN_TESTS(tests);
