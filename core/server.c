@@ -64,6 +64,7 @@ void server_free(struct server *server)
     replication_free(server);
     veil_clear(server);
     heapmap_stop(&server->heapmap);
+    checkup_free(&server->checkup);
     for (int64_t i = 0; i < server->config.databases; i++)
         keyspace_clear(&server->spaces[i], false);
     reaper_free(&server->reaper);
@@ -140,6 +141,7 @@ static void tick(struct server *server)
     peak_age(&stats->output_peak, server->now);
     stopwatch_calibrate(&server->stopwatch);
     expiry_tick(server);
+    checkup_tick(server);
     janitor_poll(&server->janitor);
     aof_tick(server);
     saving_tick(server);

@@ -3,6 +3,7 @@
 
 #include "core/base/log.h"
 #include "core/base/stopwatch.h"
+#include "core/checkup.h"
 #include "core/client.h"
 #include "core/commands/latency.h"
 #include "core/commands/registry.h"
@@ -63,6 +64,7 @@ struct server {
     struct pubsub pubsub;
 
     struct stats stats;
+    struct checkup checkup;
     struct stopwatch stopwatch;
     int64_t slow_ns; /* a faster command interests neither of the next two */
     struct slowlog slowlog;

@@ -155,36 +155,39 @@ static const struct section {
     {"Keysizes", info_keysizes, true},
 };
 
-static bool is_asked_for(const struct call *call, const struct section *section)
+static bool is_asked_for(const struct section *section, size_t count, const struct bytes *names)
 {
-    for (size_t i = 1; i < call->argc; i++) {
-        struct bytes word = call->argv[i];
-
-        if (bytes_is(word, section->title) || bytes_is(word, "all") ||
-            bytes_is(word, "everything") || (section->by_default && bytes_is(word, "default")))
+    for (const struct bytes *name = names; count && name < names + count; name++)
+        if (bytes_is(*name, section->title) || bytes_is(*name, "all") ||
+            bytes_is(*name, "everything") || (section->by_default && bytes_is(*name, "default")))
             return true;
-    }
-    return call->argc == 1 && section->by_default;
+    return !count && section->by_default;
 }
 
-static void info(struct call *call)
+void info_write(struct buffer *out, struct server *server, size_t count, const struct bytes *names)
 {
-    struct reply *reply = call->reply;
-    size_t mark = reply_mark(reply);
+    size_t start = buffer_length(out);
     bool refreshed = false;
 
     for (size_t i = 0; i < LENGTH_OF(sections); i++) {
-        if (!is_asked_for(call, &sections[i]))
+        if (!is_asked_for(&sections[i], count, names))
             continue;
-        buffer_printf(&reply->buffer, "%s# %s\r\n", reply_mark(reply) > mark ? "\r\n" : "",
+        buffer_printf(out, "%s# %s\r\n", buffer_length(out) > start ? "\r\n" : "",
                       sections[i].title);
         /* These two read the same statistics of jemalloc's, and the first takes them. */
         refreshed |= sections[i].write == info_memory;
         if (sections[i].write == info_defrag && !refreshed)
             ctl_refresh_stats();
-        sections[i].write(&reply->buffer, call->server);
+        sections[i].write(out, server);
     }
-    reply_verbatim_from(reply, mark);
+}
+
+static void info(struct call *call)
+{
+    size_t mark = reply_mark(call->reply);
+
+    info_write(&call->reply->buffer, call->server, call->argc - 1, call->argv + 1);
+    reply_verbatim_from(call->reply, mark);
 }
 
 static void reply_digits(struct reply *reply, int64_t number)

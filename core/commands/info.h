@@ -6,6 +6,9 @@
 /* The version of Redis whose commands snug has. Clients choose their features by it. */
 #define REDIS_VERSION "7.2.4"
 
+/* The sections that INFO would give for these arguments. */
+void info_write(struct buffer *out, struct server *server, size_t count, const struct bytes *names);
+
 void info_number(struct buffer *out, const char *name, int64_t value);
 void info_count(struct buffer *out, const char *name, uint64_t value);
 void info_decimal(struct buffer *out, const char *name, double value);

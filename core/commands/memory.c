@@ -25,6 +25,16 @@ static void memory_usage(struct call *call)
         reply_null(call->reply);
 }
 
+static void memory_doctor(struct call *call)
+{
+    size_t mark = reply_mark(call->reply);
+
+    if (checkup_report(call->server, &call->reply->buffer))
+        reply_verbatim_from(call->reply, mark);
+    else
+        call_fail_memory(call);
+}
+
 static void memory_defrag(struct call *call)
 {
     if (memory_can_see_slabs(call) && defrag_start(&call->server->defrag))
@@ -55,6 +65,8 @@ static const struct command rows[] = {
     {"memory|usage", memory_usage, -3, COMMAND_READONLY, KEYS(2, 2, 1), "key [SAMPLES count]",
      "The bytes that a key and its value take: exact, and in constant time."},
     {"memory|stats", memory_stats, 2, 0, NO_KEYS, "", "What the memory is used for."},
+    {"memory|doctor", memory_doctor, 2, 0, NO_KEYS, "",
+     "Where the memory is, what is wrong, and what to do about it."},
     {"memory|bins", memory_bins, 2, 0, NO_KEYS, "",
      "The slabs, objects and waste of each size class of the data."},
     {"memory|heapmap", memory_heapmap, -2, 0, NO_KEYS, "[cells]",

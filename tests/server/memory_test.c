@@ -226,6 +226,34 @@ static void the_heap_map_is_redrawn_while_everything_moves(void **state)
     }
 }
 
+static const char *report(struct client *client)
+{
+    return client_call(client, "MEMORY DOCTOR")->text;
+}
+
+static void the_doctor_names_fragmentation_until_it_is_gone(void **state)
+{
+    struct client *client = start_without_defrag();
+
+    (void)state;
+    assert_null(strstr(report(client), "WARNING"));
+    fragment(client, 400000);
+    assert_reply(client, "MEMORY PURGE", "+OK");
+    assert_contains(report(client), "WARNING");
+    assert_contains(report(client), "CONFIG SET activedefrag yes");
+    defragment(client);
+    wait_until(!strstr(report(client), "WARNING"));
+}
+
+static void the_doctor_gains_a_history(void **state)
+{
+    struct client *client = start_without_defrag();
+
+    (void)state;
+    assert_contains(report(client), "no history yet");
+    wait_until(!strstr(report(client), "no history yet"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -235,6 +263,8 @@ int main(void)
         TEST(the_heap_map_adds_up_to_the_bins_for_every_kind_of_value),
         TEST(the_heap_map_shows_where_the_holes_are_and_a_pass_packing_them),
         TEST(the_heap_map_is_redrawn_while_everything_moves),
+        TEST(the_doctor_names_fragmentation_until_it_is_gone),
+        TEST(the_doctor_gains_a_history),
     };
 
     return RUN_TESTS(tests);
