@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "core/checkup_keys.h"
@@ -51,14 +52,17 @@ static void read_info(struct server *server, struct snapshot *snapshot)
     buffer_free(&text);
 }
 
-/* For a minute after its end, a load would pass for steady growth. So the history then begins anew. */
+/* For a minute after its end, a load would pass for steady growth. So the history then begins anew.
+ */
 static void forget_a_finished_load(struct checkup *checkup, size_t bytes, int64_t now)
 {
     if (bytes > checkup->most_bytes) {
         checkup->most_bytes = bytes;
         checkup->last_grew = now;
-    } else if (now - checkup->last_grew >= LOAD_PAUSE && bytes > checkup->first_bytes + bytes / 100) {
-        *checkup = (struct checkup){.samples = checkup->samples, .first_bytes = bytes, .most_bytes = bytes};
+    } else if (now - checkup->last_grew >= LOAD_PAUSE &&
+               bytes > checkup->first_bytes + bytes / 100) {
+        *checkup = (struct checkup){
+            .samples = checkup->samples, .first_bytes = bytes, .most_bytes = bytes};
     } else if (bytes < checkup->first_bytes / 2) {
         checkup->first_bytes = checkup->most_bytes = bytes;
     }
@@ -187,6 +191,8 @@ static void examine(struct server *server, struct examination *exam)
     /* Walking the page tables would take milliseconds for each gigabyte. */
     if (!process_figures_read(now, getpid(), false))
         snapshot_forget(now, SOURCE_PROCESS, "/proc is not mounted");
+    else if (prctl(PR_GET_THP_DISABLE, 0, 0, 0, 0) == 1)
+        now->figures[F_HUGE_PAGES] = 0;
     read_heap(server, now);
     read_settings(server, now, figure_rows, FIGURES);
     read_settings(server, now, word_rows, WORDS);

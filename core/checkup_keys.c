@@ -14,7 +14,7 @@ struct sampling {
     struct tally *tally;
     int database;
     double weight;
-    double dead_met, dead_bytes;
+    double dead_met, dead_keys, dead_bytes;
 };
 
 static double class_below(const struct heap *heap, size_t granted)
@@ -66,11 +66,38 @@ static void add_key(void *context, void *entry)
 
     if (key.expires && key.deadline_ms < server->now_ms) {
         sampling->dead_met++;
+        sampling->dead_keys += key.weight;
         sampling->dead_bytes += key.bytes * key.weight;
         return;
     }
     describe_blocks(server->heap, entry, &key);
     tally_add(sampling->tally, &key);
+}
+
+static bool is_giant(const struct keyspace *space, const struct entry *entry)
+{
+    for (unsigned i = 0; i < GIANTS && value_has_root(entry); i++)
+        if (giants_get(space, i) == entry)
+            return true;
+    return false;
+}
+
+/* The giants stand only for themselves, and the draws for the rest. */
+static void draw_from(struct sampling *sampling, const struct keyspace *space, size_t draws)
+{
+    struct store *store = space->store;
+
+    sampling->weight = 1;
+    for (unsigned i = 0; i < GIANTS; i++)
+        if (giants_get(space, i))
+            add_key(sampling, giants_get(space, i));
+    sampling->weight = (double)store->keys / SAMPLE_KEYS;
+    while (draws--) {
+        struct entry *entry = table_sample(&space->table, &store->random);
+
+        if (!is_giant(space, entry))
+            add_key(sampling, entry);
+    }
 }
 
 /* Each database gets its share of the draws, and the fractions carry over to the next. */
@@ -80,13 +107,18 @@ static void draw_keys(struct sampling *sampling, bool all)
     size_t keys_passed = 0, drawn = 0;
 
     for (; sampling->database < server->config.databases; sampling->database++) {
-        const struct table *table = &server->spaces[sampling->database].table;
+        const struct keyspace *space = &server->spaces[sampling->database];
 
-        keys_passed += table->count;
-        if (all && table->count)
-            table_scan(table, 0, SIZE_MAX, add_key, sampling);
-        for (; !all && drawn < keys_passed * SAMPLE_KEYS / server->store.keys; drawn++)
-            add_key(sampling, table_sample(table, &server->store.random));
+        if (!space->table.count)
+            continue;
+        keys_passed += space->table.count;
+
+        size_t draws = keys_passed * SAMPLE_KEYS / server->store.keys - drawn;
+        drawn += draws;
+        if (all)
+            table_scan(&space->table, 0, SIZE_MAX, add_key, sampling);
+        else
+            draw_from(sampling, space, draws);
     }
 }
 
@@ -97,7 +129,7 @@ void checkup_keys(struct server *server, struct snapshot *snapshot)
     struct sampling sampling = {
         .server = server,
         .tally = tally_new(server->now_ms, SAMPLE_KEYS),
-        .weight = all ? 1 : (double)server->store.keys / SAMPLE_KEYS,
+        .weight = 1,
     };
 
     if (!sampling.tally) {
@@ -109,7 +141,7 @@ void checkup_keys(struct server *server, struct snapshot *snapshot)
     tally_free(sampling.tally);
     survey->exact = all;
     survey->dead_met = sampling.dead_met;
-    survey->dead_keys = sampling.dead_met * sampling.weight;
+    survey->dead_keys = sampling.dead_keys;
     survey->dead_bytes = sampling.dead_bytes;
     snapshot_mark_read(snapshot, SOURCE_KEYS);
 }

@@ -9,7 +9,7 @@ struct server;
 struct footprint {
     size_t used, peak, startup, resident;
     /* The sum of MEMORY USAGE over all keys. All else that is used is overhead, and that includes
-     * what waits for the lazy-free thread. */
+     * unlinked values. Those of a database that is being flushed count until they are freed. */
     size_t dataset;
     size_t tables;
     size_t clients, replicas, backlog, aof;

@@ -7,7 +7,7 @@
 #define SHORTEST_REST (400 * MILLISECOND)
 
 enum {
-    REST_FACTOR = 333, /* times the CPU time */
+    REST_FACTOR = 500, /* times the CPU time */
     PASS_SHARE = 5,    /* of which a census may take one part */
 };
 

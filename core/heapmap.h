@@ -1,7 +1,7 @@
 /* Keeps a picture of the heap fresh for as long as somebody asks for it.
  *
  * A census runs in slices, at the defrag engine's highest effort, so that it shows nearly one
- * moment. Then it rests for long enough to have cost 0.3% of the CPU, and until the heap has
+ * moment. Then it rests for long enough to have cost 0.2% of the CPU, and until the heap has
  * changed. During a pass it is paid from the pass's budget and may take a fifth of that, so the
  * pass can be watched.
  */

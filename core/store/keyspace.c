@@ -81,12 +81,16 @@ void key_schedule_fields(struct key *key)
 
 void key_recount(struct key *key)
 {
-    if (key->counted)
-        --*key->counted;
+    uint32_t *before = key->counted;
+
+    if (before)
+        --*before;
     key_note_size(key);
     if (key->counted) {
         ++*key->counted;
         key_schedule_fields(key);
+        if (key->counted != before && value_has_root(key->entry))
+            giants_consider(key);
     }
 }
 

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "core/base/buffer.h"
+#include "core/store/giants.h"
 #include "core/store/schedule.h"
 #include "core/store/value.h"
 
@@ -28,6 +29,7 @@ struct keyspace {
     uint64_t sample_position; /* for eviction */
     struct keyspace_walk walk;
     uint32_t sizes[TYPE_COUNT][SIZE_BUCKETS];
+    uint64_t giants[GIANTS];
 };
 
 /* A name that has been looked up. It stays valid through the key_*() calls made on it, and is

@@ -128,9 +128,11 @@ static const struct member snapshot_members[] = {
 static const char *source_key(enum source source)
 {
     static const char *const keys[SOURCES] = {
-        [SOURCE_INFO] = "info",       [SOURCE_STATS] = "stats",     [SOURCE_BINS] = "bins",
-        [SOURCE_CONFIG] = "config",   [SOURCE_CLIENTS] = "clients", [SOURCE_PROCESS] = "process",
-        [SOURCE_KEYS] = "keys",       [SOURCE_KERNEL] = "kernel",   [SOURCE_CLUSTER] = "cluster",
+        [SOURCE_INFO] = "info",       [SOURCE_STATS] = "stats",
+        [SOURCE_BINS] = "bins",       [SOURCE_CONFIG] = "config",
+        [SOURCE_CLIENTS] = "clients", [SOURCE_PROCESS] = "process",
+        [SOURCE_KEYS] = "keys",       [SOURCE_KERNEL] = "kernel",
+        [SOURCE_CLUSTER] = "cluster", [SOURCE_MIGRATION] = "migration",
         [SOURCE_EARLIER] = "earlier",
     };
 

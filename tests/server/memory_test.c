@@ -254,6 +254,23 @@ static void the_doctor_gains_a_history(void **state)
     wait_until(!strstr(report(client), "no history yet"));
 }
 
+static void the_doctor_finds_one_huge_key_among_many(void **state)
+{
+    struct client *client = start_without_defrag();
+
+    (void)state;
+    fragment(client, 40000);
+    for (int i = 0; i < 20; i++)
+        assert_reply(client, test_format("SETRANGE large:%d 300000 x", i), "300001");
+    assert_reply(client, "SETRANGE small 100000000 x", "100000001");
+    assert_reply(client, "RENAME small \"huge\\x1b\"", "+OK");
+    assert_reply(client, "SWAPDB 0 3", "+OK");
+    assert_contains(report(client), "huge\\x1b holds about");
+    assert_reply(client, "SWAPDB 0 3", "+OK");
+    assert_reply(client, "DEL \"huge\\x1b\"", "1");
+    assert_null(strstr(report(client), "huge\\x1b"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -265,6 +282,7 @@ int main(void)
         TEST(the_heap_map_is_redrawn_while_everything_moves),
         TEST(the_doctor_names_fragmentation_until_it_is_gone),
         TEST(the_doctor_gains_a_history),
+        TEST(the_doctor_finds_one_huge_key_among_many),
     };
 
     return RUN_TESTS(tests);
