@@ -58,6 +58,19 @@ static void record(const char *path, struct snapshot *snapshot, int seconds, int
     recorder_close(recorder);
 }
 
+static bool includes(json_t *whole, json_t *part)
+{
+    const char *name;
+    json_t *value;
+
+    json_object_foreach(part, name,
+                        value) if (!includes(json_object_get(whole, name), value)) return false;
+    for (size_t i = 0; i < json_array_size(part); i++)
+        if (!includes(json_array_get(whole, i), json_array_get(part, i)))
+            return false;
+    return whole && (json_is_object(part) || json_is_array(part) || json_equal(whole, part));
+}
+
 static void a_version_1_file_is_still_read_whole(void **state)
 {
     const struct saved_server *server = open_saved(source_path(SAMPLE))->servers;
@@ -73,7 +86,7 @@ static void a_version_1_file_is_still_read_whole(void **state)
     /* A name that is no longer known would be missing when it is written again. */
     json_t *original = json_loads(contents(source_path(SAMPLE)), JSON_DISABLE_EOF_CHECK, NULL);
     json_t *again = json_loads(test_adopt(snapshot_to_line(before, false)), 0, NULL);
-    assert_true(json_equal(original, again));
+    assert_true(includes(again, original));
     json_decref(original);
     json_decref(again);
 }
@@ -85,12 +98,14 @@ static void every_figure_and_word_comes_back(void **state)
     (void)state;
     for (size_t i = 0; i < FIGURES; i++)
         snapshot->figures[i] = i % 2 ? 0x1p52 + (double)i : (double)i + 0.01;
+    snapshot->sources = (1U << SOURCES) - 1;
     for (enum word i = 0; i < WORDS; i++)
         snapshot_set_word(snapshot, i, test_format("\"{\\%0155d\x1b", i));
     snapshot_set_word(snapshot, W_ROLE, test_format("%0155d\x1b", 0));
 
     const struct snapshot *back =
         &open_saved(file_with(test_adopt(snapshot_to_line(snapshot, false))))->servers->now;
+    assert_int_equal(back->sources, snapshot->sources);
     assert_memory_equal(back->figures, snapshot->figures, sizeof back->figures);
     for (size_t i = 0; i < WORDS; i++)
         assert_string_equal(back->words[i], snapshot->words[i]);
