@@ -191,8 +191,8 @@ static void defrag_stalled(struct check *check)
     evidence(check, "It has moved %s objects and passed over %s.", as_count(f[F_DEFRAG_HITS]).text,
              as_count(f[F_DEFRAG_MISSES]).text);
     if (known(f[F_DEFRAG_MS]))
-        evidence(check, "It has run for %s, and may take %.0f%% of the CPU now.",
-                 as_duration(f[F_DEFRAG_MS] / 1000).text, f[F_DEFRAG_EFFORT]);
+        evidence(check, "It has run for %s, and may take %s of the CPU now.",
+                 as_duration(f[F_DEFRAG_MS] / 1000).text, as_percent(f[F_DEFRAG_EFFORT] / 100).text);
     evidence(check,
              "The %s of holes lie between objects that it cannot move, or are too few to "
              "empty a slab.",
@@ -248,7 +248,7 @@ static void dirty_pages(struct check *check)
 static void outside_allocator(struct check *check)
 {
     const double *f = check->f;
-    double outside = check->ledger[ACCOUNT_OUTSIDE] - known_or(f[F_CODE], 8 * MB);
+    double outside = check->ledger[ACCOUNT_OUTSIDE] - known_or(f[F_CODE], USUAL_CODE);
 
     if (!need(check, F_RESIDENT) ||
         !matters(check, outside - known_or(f[F_HUGE_PAGES], 0), 16 * MB, 0.2))

@@ -68,7 +68,7 @@ static void no_headroom(struct check *check)
     bool creeping = resident > 0.7 * limit && trend(check, F_RSS) * span(check) > limit / 200 &&
                     resident + trend(check, F_RSS) * HOUR > limit;
 
-    if (resident > 0.85 * limit || creeping)
+    if (resident > NEAR_LIMIT * limit || creeping)
         warn_of_limit(check, resident > 0.95 * limit ? SEVERITY_CRITICAL : SEVERITY_WARNING,
                       resident, "The server is close to the limit at which it is killed");
     else if (when_full > limit)
@@ -99,12 +99,19 @@ static double data_bytes(const struct snapshot *snapshot)
     return bytes;
 }
 
+static bool has_two_surveys(const struct check *check)
+{
+    const struct survey *earlier = &check->before->survey;
+
+    return earlier->sampled > 0 && earlier->bytes != check->now->survey.bytes;
+}
+
 /* What it has gained since the earlier sample of keys; without one, its bytes that never expire. */
 static double pattern_growth(const struct check *check, const struct pattern *pattern)
 {
     const struct survey *earlier = &check->before->survey;
 
-    if (!earlier->sampled || earlier->bytes == check->now->survey.bytes)
+    if (!has_two_surveys(check))
         return pattern->bytes - pattern->expiring_bytes;
     for (size_t i = 0; i < earlier->pattern_count; i++)
         if (strcmp(earlier->patterns[i].name, pattern->name) == 0)
@@ -123,7 +130,7 @@ static void show_growing_patterns(struct check *check)
 
         if (gain < check->now->survey.bytes / 50)
             return;
-        if (gain == lasting)
+        if (!has_two_surveys(check))
             evidence(check, "%s holds about %s, %s of it without a TTL.", pattern->name,
                      as_size(pattern->bytes).text, as_percent(lasting / pattern->bytes).text);
         else
@@ -230,7 +237,7 @@ static void oversized_instance(struct check *check)
 static void past_peak(struct check *check)
 {
     const double *f = check->f;
-    bool near_limit = f[F_PEAK] > 0.85 * f[F_LIMIT];
+    bool near_limit = f[F_PEAK] > NEAR_LIMIT * f[F_LIMIT];
 
     if (!need(check, F_PEAK) || !(f[F_PEAK] > 1.5 * f[F_USED] + 16 * MB))
         return;

@@ -15,6 +15,9 @@
 #define HOUR (60 * MINUTE)
 #define DAY (24 * HOUR)
 
+#define USUAL_CODE (8 * MB) /* of a server and its libraries, in RSS */
+#define NEAR_LIMIT 0.85
+
 #define PRINTS(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 
 struct check {

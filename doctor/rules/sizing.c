@@ -26,7 +26,7 @@ struct allowances sizing_allowances(const struct check *check)
     double buffers =
         held(check, ACCOUNT_CLIENTS) + held(check, ACCOUNT_REPLICATION) + held(check, ACCOUNT_AOF);
     double data = check->f[F_USED] - buffers;
-    double waste = check->rss - check->f[F_USED] - known_or(check->f[F_CODE], 8 * MB);
+    double waste = check->rss - check->f[F_USED] - known_or(check->f[F_CODE], USUAL_CODE);
     bool telling = data > 16 * MB && !(data < check->f[F_PEAK] / 2 && fullness(check) < 0.9);
     struct allowances share = {
         .copies = may_fork(check) ? 0.25 : 0,
@@ -57,14 +57,17 @@ double sizing_advise(struct check *check)
                                       "--memory-limit SIZE to have maxmemory computed.");
         return NAN;
     }
-    diagnosis->maxmemory = fmax(1, floor(limit / factor / MB)) * MB;
+
+    /* A full cache must also stay clear of the warning. */
+    double clear = (0.99 * NEAR_LIMIT * limit - known_or(check->f[F_CODE], USUAL_CODE)) / (1 + share.waste);
+    diagnosis->maxmemory = fmax(1, floor(fmin(limit / factor, clear) / MB)) * MB;
     lines_add(&diagnosis->sizing, "%s of the %s that %s.",
               as_percent(diagnosis->maxmemory / limit).text, as_size(limit).text,
               snapshot_limit_is(check->now, LIMIT_HOST)     ? "the host can spare"
               : snapshot_limit_is(check->now, LIMIT_CGROUP) ? "its cgroup allows"
                                                             : "it may use");
     lines_add(&diagnosis->sizing,
-              "Beside the data, that leaves %s for copies during a save%s, %s for "
+              "Beside the data, that leaves at least %s for copies during a save%s, %s for "
               "fragmentation%s, %s for buffers and %s for the system.",
               as_percent(share.copies).text, share.copies_measured ? " (measured)" : "",
               as_percent(share.waste).text, share.waste_measured ? " (measured)" : "",
