@@ -94,7 +94,7 @@ static void split_used(struct ledger *ledger, const struct snapshot *snapshot, d
         for (size_t i = 0; i < survey->pattern_count; i++)
             rounding += survey->patterns[i].rounding_bytes;
         draw(ledger, ACCOUNT_EXPIRED, survey->dead_bytes, &used);
-        draw(ledger, ACCOUNT_ROUNDING, rounding, &used);
+        draw(ledger, ACCOUNT_ROUNDING, survey->without_lengths ? NAN : rounding, &used);
         ledger->estimated[ACCOUNT_EXPIRED] = ledger->estimated[ACCOUNT_ROUNDING] = true;
     }
     draw(ledger, ACCOUNT_DATA, used, &used);

@@ -261,9 +261,11 @@ static void print_patterns(const struct page *page, const struct diagnosis *diag
         fprintf(page->out, " %-6.6s %11s %8s %5s %8s %8s\n", pattern->type,
                 as_count(pattern->keys).text, as_size(pattern->bytes).text,
                 as_percent(pattern->expiring_keys / pattern->keys).text,
-                as_size(pattern->rounding_bytes).text,
+                as_size(survey->without_lengths ? NAN : pattern->rounding_bytes).text,
                 as_size(snapshot_pattern_waste(now, pattern)).text);
     }
+    if (survey->caveat[0])
+        fprintf(page->out, "  (%s)\n", survey->caveat);
     if (survey->pattern_count > PATTERNS_SHOWN)
         fprintf(page->out, "  and %zu more\n", survey->pattern_count - PATTERNS_SHOWN);
 }

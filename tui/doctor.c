@@ -44,9 +44,11 @@ static const struct option_row rows[] = {
 
 static const struct option_row key_rows[] = {
     {"samples", "N", parse_count, FIELD(examine.sample.samples),
-     "Look at N keys (as many as 0.6 s allows)"},
+     "Look at N keys (200,000, or what 0.6 s allows)"},
     {"all", NULL, parse_flag, FIELD(examine.sample.all), "Look at every key"},
     {"no-keys", NULL, parse_flag, FIELD(examine.no_keys), "Look at none"},
+    {"touch", NULL, parse_flag, FIELD(examine.sample.may_touch),
+     "Before Redis 7.2, read lengths too, which counts as a use of those keys"},
     {"rate", "N", parse_count, FIELD(rate), "Look at no more than N a second"},
     {0},
 };

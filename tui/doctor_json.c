@@ -79,12 +79,13 @@ static json_t *pattern_json(const struct snapshot *now, const struct pattern *pa
 
     for (size_t i = 0; i < PATTERN_CLASSES && pattern->classes[i].class_size > 0; i++)
         json_array_append_new(classes, whole(pattern->classes[i].class_size));
-    return json_pack(
-        "{s:s, s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:b}", "pattern", pattern->name, "type",
-        pattern->type, "keys", whole(pattern->keys), "bytes", whole(pattern->bytes), "ttl_share",
-        share(pattern->expiring_keys, pattern->keys), "rounding_bytes",
-        whole(pattern->rounding_bytes), "waste_bytes", whole(snapshot_pattern_waste(now, pattern)),
-        "size_classes", classes, "estimated", !now->survey.exact);
+    return json_pack("{s:s, s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:b}", "pattern", pattern->name,
+                     "type", pattern->type, "keys", whole(pattern->keys), "bytes",
+                     whole(pattern->bytes), "ttl_share",
+                     share(pattern->expiring_keys, pattern->keys), "rounding_bytes",
+                     whole(now->survey.without_lengths ? NAN : pattern->rounding_bytes),
+                     "waste_bytes", whole(snapshot_pattern_waste(now, pattern)), "size_classes",
+                     classes, "estimated", !now->survey.exact);
 }
 
 static json_t *patterns_json(const struct diagnosis *diagnosis, const struct snapshot *now)

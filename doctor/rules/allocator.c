@@ -192,7 +192,8 @@ static void defrag_stalled(struct check *check)
              as_count(f[F_DEFRAG_MISSES]).text);
     if (known(f[F_DEFRAG_MS]))
         evidence(check, "It has run for %s, and may take %s of the CPU now.",
-                 as_duration(f[F_DEFRAG_MS] / 1000).text, as_percent(f[F_DEFRAG_EFFORT] / 100).text);
+                 as_duration(f[F_DEFRAG_MS] / 1000).text,
+                 as_percent(f[F_DEFRAG_EFFORT] / 100).text);
     evidence(check,
              "The %s of holes lie between objects that it cannot move, or are too few to "
              "empty a slab.",

@@ -57,27 +57,28 @@ void found(struct check *check, enum severity severity, double bytes, const char
 }
 
 /* Only the first thing that a rule lacks is noted. */
-static bool lack(struct check *check, enum source source, const char *field)
+bool lack(struct check *check, enum source source, const char *why)
 {
     struct diagnosis *diagnosis = check->diagnosis;
     struct unchecked *note = &diagnosis->unchecked[diagnosis->unchecked_count];
-    const char *gap = check->now->gaps[source];
 
     if (diagnosis->unchecked_count && note[-1].id == check->id)
         return false;
     *note = (struct unchecked){.id = check->id, .source = source};
-    if (field && check->now->sources & 1U << source)
-        snprintf(note->why, sizeof note->why, "it has no %s", field);
-    else
-        snprintf(note->why, sizeof note->why, "%s", *gap ? gap : "not in the input");
+    snprintf(note->why, sizeof note->why, "%s", *why ? why : "not in the input");
     diagnosis->unchecked_count++;
     return false;
 }
 
 bool need(struct check *check, enum figure figure)
 {
-    return known(check->f[figure]) ||
-           lack(check, figure_rows[figure].source, figure_rows[figure].name);
+    const struct field_row *row = &figure_rows[figure];
+    char why[WORD_SIZE];
+
+    if (known(check->f[figure]))
+        return true;
+    snprintf(why, sizeof why, "it has no %s", row->name);
+    return need_source(check, row->source) && lack(check, row->source, why);
 }
 
 bool need_source(struct check *check, enum source source)
@@ -85,7 +86,15 @@ bool need_source(struct check *check, enum source source)
     bool present =
         source == SOURCE_EARLIER ? known(span(check)) : check->now->sources & 1U << source;
 
-    return present || lack(check, source, NULL);
+    return present || lack(check, source, check->now->gaps[source]);
+}
+
+bool need_lengths(struct check *check)
+{
+    return need_source(check, SOURCE_KEYS) &&
+           (!check->now->survey.without_lengths ||
+            lack(check, SOURCE_KEYS,
+                 "this version counts reading a length as a use; --touch allows it"));
 }
 
 bool matters(const struct check *check, double bytes, double floor, double share)

@@ -40,6 +40,9 @@ struct check {
  * one that could not run. */
 bool need(struct check *check, enum figure figure);
 bool need_source(struct check *check, enum source source);
+bool lack(struct check *check, enum source source, const char *why);
+/* Sampled keys, with their lengths. */
+bool need_lengths(struct check *check);
 
 /* At least `floor` bytes, and `share` of RSS. */
 bool matters(const struct check *check, double bytes, double floor, double share);

@@ -5,6 +5,8 @@
 
 /* From here on allocations have their own pages, and those past the value's end are not touched. */
 #define LARGE_CLASS (16 * KB)
+/* Freeing so many takes some tens of milliseconds. */
+#define MANY_ELEMENTS 100000
 
 static bool has_keys(struct check *check)
 {
@@ -25,37 +27,71 @@ static bool is_string(const struct big_key *key)
     return strcmp(key->type, "string") == 0;
 }
 
+/* Where lengths are not known, an element of a large collection takes 60 bytes or so. */
 static bool is_big(const struct big_key *key)
 {
-    return key->bytes >= 64 * MB || (!is_string(key) && key->length >= 100000);
+    double length = key->length > 0 ? key->length : key->bytes / 60;
+
+    return key->bytes >= 64 * MB || (!is_string(key) && length >= MANY_ELEMENTS);
+}
+
+/* Returns whether any of them has a TTL. */
+static bool name_big_keys(struct check *check)
+{
+    const struct survey *survey = &check->now->survey;
+    bool expires = false;
+
+    for (const struct big_key *key = survey->big_keys;
+         key < survey->big_keys + survey->big_key_count; key++) {
+        if (!is_big(key))
+            continue;
+        if (!check->finding)
+            found(check, SEVERITY_WARNING, 0,
+                  "%s holds about %s: reading or freeing it stalls the server", key->name,
+                  as_size(key->bytes).text);
+        check->finding->bytes += round(key->bytes);
+        expires |= key->expires;
+        evidence(check, "%s is a %s of %s %s, in database %.0f%s.", key->name, key->type,
+                 as_count(key->length > 0 ? key->length : key->bytes).text,
+                 is_string(key) || !(key->length > 0) ? "bytes" : "elements", key->database,
+                 key->expires ? ", with a TTL" : "");
+    }
+    return expires;
+}
+
+/* A sample is unlikely to meet one key among millions, but it shows that some bytes are elsewhere.
+ */
+static void suspect_big_keys(struct check *check)
+{
+    const struct survey *survey = &check->now->survey;
+
+    if (survey->unseen_length >= MANY_ELEMENTS) {
+        found(check, SEVERITY_WARNING, survey->unseen_bytes,
+              "A %s has over %s elements: reading or freeing it stalls the server",
+              survey->unseen_type, as_count(survey->unseen_length).text);
+        evidence(check, "INFO keysizes shows it, and the sample did not meet it.");
+    } else if (matters(check, survey->unseen_bytes, 16 * MB, 0.1)) {
+        found(check, SEVERITY_WARNING, survey->unseen_bytes,
+              "About %s is in a few big keys that the sample did not meet",
+              as_size(survey->unseen_bytes).text);
+        evidence(check, "Keys like the %s that it saw would take only %s.",
+                 as_count(survey->sampled).text, as_size(survey->bytes).text);
+    } else {
+        return;
+    }
+    advise(check, "To name it: snug doctor --all");
 }
 
 static void big_keys(struct check *check)
 {
-    const struct survey *survey = &check->now->survey;
-    const struct big_key *end = survey->big_keys + survey->big_key_count;
-    const struct big_key *first = NULL;
-    double bytes = 0;
-    bool expires = false;
-
     if (!has_keys(check))
         return;
-    for (const struct big_key *key = survey->big_keys; key < end; key++)
-        if (is_big(key)) {
-            first = first ? first : key;
-            bytes += key->bytes;
-            expires |= key->expires;
-        }
-    if (!first)
+
+    bool expires = name_big_keys(check);
+    if (!check->finding)
+        suspect_big_keys(check);
+    if (!check->finding)
         return;
-    found(check, SEVERITY_WARNING, bytes,
-          "%.120s holds about %s: reading or freeing it stalls the server", first->name,
-          as_size(first->bytes).text);
-    for (const struct big_key *key = first; key < end; key++)
-        if (is_big(key))
-            evidence(check, "%s is a %s of %s %s, in database %.0f%s.", key->name, key->type,
-                     as_count(key->length).text, is_string(key) ? "bytes" : "elements",
-                     key->database, key->expires ? ", with a TTL" : "");
     advise(check, "Split it, read it in pieces, and delete it with UNLINK.");
     set_switch(check, F_LAZY_DEL, true);
     set_switch(check, F_LAZY_OVERWRITE, true);
@@ -84,7 +120,7 @@ static void size_class_rounding(struct check *check)
     double bytes = total(check, avoidable_rounding);
     const struct pattern *pattern = NULL;
 
-    if (!has_keys(check) || !matters(check, bytes, 2 * MB, 0.04))
+    if (!has_keys(check) || !need_lengths(check) || !matters(check, bytes, 2 * MB, 0.04))
         return;
     found(check, bytes > 0.08 * check->f[F_USED] ? SEVERITY_WARNING : SEVERITY_INFO, bytes,
           "About %s is lost because values are just too long for a size class",
@@ -120,6 +156,9 @@ static void remedy_overflow(struct check *check, const struct pattern *pattern)
         advise(check, "Store the long element apart, or raise the limit:");
         set_number(check, limit, exp2(ceil(log2(pattern->longest_element + 1))));
     }
+    if (!pattern->field_deadlines && pattern->longest_element == 0)
+        advise(check, "Some element is longer than %s: store it apart, or raise that limit.",
+               figure_rows[limit].name);
     advise(check, "A collection is packed again only when it is written anew, or loaded.");
 }
 

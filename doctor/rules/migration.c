@@ -33,6 +33,7 @@ static void foreign_types(struct check *check)
                      ? " They load as strings, but cannot be counted or added to."
                      : " The sync would stop at the first.");
     }
+    need_lengths(check); /* a HyperLogLog is known by its first bytes */
     if (check->finding) {
         advise(check, "Delete those keys, or keep them on another server.");
     } else if (!survey->exact) {

@@ -59,7 +59,8 @@ double sizing_advise(struct check *check)
     }
 
     /* A full cache must also stay clear of the warning. */
-    double clear = (0.99 * NEAR_LIMIT * limit - known_or(check->f[F_CODE], USUAL_CODE)) / (1 + share.waste);
+    double clear =
+        (0.99 * NEAR_LIMIT * limit - known_or(check->f[F_CODE], USUAL_CODE)) / (1 + share.waste);
     diagnosis->maxmemory = fmax(1, floor(fmin(limit / factor, clear) / MB)) * MB;
     lines_add(&diagnosis->sizing, "%s of the %s that %s.",
               as_percent(diagnosis->maxmemory / limit).text, as_size(limit).text,

@@ -114,13 +114,12 @@ static void holes_between_immovable_objects_stall_defrag(void **state)
     wait_until(info_integer(ward.client, "active_defrag_running") == 0);
 }
 
-static void a_flush_without_the_purge_thread_leaves_dirty_pages(void **state)
+static void deletes_without_the_purge_thread_leave_dirty_pages(void **state)
 {
     struct ward ward = admit(state, ARGV("--jemalloc-bg-thread", "no"));
 
     for_each(ward.client, 100000, "call('set', i, pad(400))");
-    assert_reply(ward.client, "FLUSHALL ASYNC", "+OK");
-    wait_until(info_integer(ward.client, "used_memory") < 4 * MB);
+    for_each(ward.client, 100000, "call('del', i)");
 
     json_t *report = expect(ward, "dirty-pages");
     wait_until(number_in(report, "rss") - rss(ward) >
@@ -381,7 +380,9 @@ static void values_just_over_a_class_lose_to_rounding(void **state)
     expect(ward, "");
     for_each(ward.client, 15000, "call('set', 'k:' .. i, pad(1025))");
     assert_reply(ward.client, "MEMORY PURGE", "+OK");
-    expect(ward, "size-class-rounding");
+    if (ward.kind == REDIS_7)
+        report_item(expect(ward, ""), "unchecked", "id", "size-class-rounding");
+    expect_with(ward, "size-class-rounding", ARGV("--touch"));
 }
 
 static void one_long_value_unpacks_small_hashes(void **state)
@@ -392,7 +393,8 @@ static void one_long_value_unpacks_small_hashes(void **state)
     expect(ward, "");
     for_each(ward.client, 8000, "call('hset', 'user:' .. i, 'bio', pad(80))");
     assert_reply(ward.client, "MEMORY PURGE", "+OK");
-    expect(ward, "encoding-overflow");
+    assert_troubles(doctor_visit(ward.server, NULL), "encoding-overflow");
+    expect_with(ward, "encoding-overflow", ARGV("--touch"));
     for_each(ward.client, 1, "call('hset', 'new', 'bio', pad(80))");
     assert_reply(ward.client, "OBJECT ENCODING new", "\"listpack\"");
 }
@@ -460,7 +462,7 @@ static const struct {
 } cases[] = {
     CASE(random_deletes_are_fragmentation_and_the_gain_comes_true, ALL),
     CASE(holes_between_immovable_objects_stall_defrag, 1 << VALKEY_9 | 1 << REDIS_8),
-    CASE(a_flush_without_the_purge_thread_leaves_dirty_pages, PEERS),
+    CASE(deletes_without_the_purge_thread_leave_dirty_pages, PEERS),
     CASE(a_full_cache_whose_values_grow_has_no_headroom, PEERS),
     CASE(maxmemory_at_the_limit_has_no_headroom, ALL),
     CASE(keys_without_a_ttl_that_pile_up_are_growth, ALL),
