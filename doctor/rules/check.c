@@ -174,7 +174,7 @@ void set_number(struct check *check, enum figure setting, double value)
         snprintf(wanted, sizeof wanted, "%.0f", value);
     if (known(now))
         snprintf(current, sizeof current, "%.0f", now);
-    if (now != value)
+    if (now != value && isfinite(value))
         set_option(check, figure_rows[setting].name, wanted, current);
 }
 

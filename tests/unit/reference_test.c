@@ -1,8 +1,9 @@
-/* The manual's tables of commands and options are made from the server's own rows. This checks that
- * they are current, or with REWRITE_DOCS set makes them so. */
+/* The manual's tables of commands, options and findings are made from the code's own rows. This
+ * checks that they are current, or with REWRITE_DOCS set makes them so. */
 #include <ctype.h>
 
 #include "core/config/option.h"
+#include "doctor/rules/rules.h"
 #include "tests/unit/rig.h"
 
 static const char marker[] = "<!-- `make docs` writes the rest of this page. -->\n";
@@ -62,6 +63,24 @@ static void write_options(FILE *out, const struct registry *registry)
     }
 }
 
+static void write_rules(FILE *out, const char *title, const struct rule *const families[])
+{
+    fprintf(out, "\n## %s\n\n| Finding | Means | A warning, or worse, when |\n|---|---|---|\n",
+            title);
+    for (; *families; families++)
+        for (const struct rule *rule = *families; rule->id; rule++)
+            fprintf(out, "| `%s` | %s | %s |\n", rule->id, rule->trouble,
+                    rule->test ? rule->test : "Never: it is information.");
+}
+
+static void write_findings(FILE *out, const struct registry *registry)
+{
+    (void)registry;
+    write_rules(out, "Findings", rule_families);
+    write_rules(out, "Findings of `--migrate`",
+                (const struct rule *const[]){migration_rules, NULL});
+}
+
 static void check_page(struct rig *rig, const char *path,
                        void (*write)(FILE *out, const struct registry *registry))
 {
@@ -96,11 +115,17 @@ static void the_manual_lists_every_option(void **state)
     check_page(*state, "docs/configuration.md", write_options);
 }
 
+static void the_manual_explains_every_finding(void **state)
+{
+    check_page(*state, "docs/doctor.md", write_findings);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         RIG_TEST(the_manual_lists_every_command),
         RIG_TEST(the_manual_lists_every_option),
+        RIG_TEST(the_manual_explains_every_finding),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
