@@ -24,6 +24,11 @@ static const struct kind_row {
     [KEY_OTHER] = {"unknown", NULL, NULL},
 };
 
+const char *key_kind_name(enum key_kind kind)
+{
+    return kinds[kind].type;
+}
+
 void sighting_set_type(struct sighting *key, const char *type)
 {
     *stpncpy(key->type, type, sizeof key->type - 1) = '\0';
@@ -72,12 +77,12 @@ static void queue(struct prober *prober, const struct sighting *key, int count, 
                      const struct batch *batch __attribute__((unused)),                            \
                      const struct sighting *key __attribute__((unused)))
 
-/* A search for huge keys leaves types and deadlines to the few that it keeps. */
 WANTS(wants_type)
 {
     return !key->type[0];
 }
 
+/* A search for huge keys puts off types, deadlines and lengths, until it has dropped the rest. */
 WANTS(wants_early_type)
 {
     return !key->type[0] && batch->only_above == 0;
@@ -272,7 +277,7 @@ static void choose_detail(struct prober *prober, struct sighting *key)
     }
 }
 
-/* Between sizes and forms: drops keys, picks those to look into, and finds the commonest type. */
+/* Between sizes and forms: drops keys, picks those to look into, and finds the common types. */
 static void sift(struct prober *prober, struct batch *batch)
 {
     size_t counts[KEY_OTHER + 1] = {0};
@@ -290,10 +295,10 @@ static void sift(struct prober *prober, struct batch *batch)
         counts[key->kind]++;
         choose_detail(prober, key);
     }
-    prober->common_type[0] = '\0';
+    prober->common_kinds = 0;
     for (enum key_kind kind = 0; kind < KEY_OTHER; kind++)
-        if (counts[kind] > batch->count / 2)
-            snprintf(prober->common_type, sizeof prober->common_type, "%s", kinds[kind].type);
+        if (counts[kind] > batch->count / (prober->filters_look_up ? 2 : 6))
+            prober->common_kinds |= 1U << kind;
 }
 
 static void ask_questions(struct prober *prober, struct batch *batch, int stage)

@@ -1,6 +1,6 @@
 /* The questions about a batch of keys, in four stages, each of which needs the last one's answers.
  *
- *     names      SCAN, and the same SCAN for the commonest type, which saves a TYPE for most keys
+ *     names      SCAN, and the same SCAN for each common type, which saves a TYPE for most keys
  *     sizes      TYPE, MEMORY USAGE, PTTL
  *     forms      OBJECT ENCODING; for some keys, the length and a HyperLogLog's mark
  *     elements   for some collections, a bounded number of their elements
@@ -22,10 +22,12 @@ struct prober {
     struct layout layout;
     const struct tally *tally; /* says which keys are big */
     bool can_size, can_measure;
-    bool frees_dead; /* a master deletes the expired keys that it comes across */
+    bool can_weigh_replies; /* CLIENT INFO */
+    bool filters_look_up;   /* SCAN's TYPE costs a lookup, and a hit, for each key */
+    bool frees_dead;        /* a master deletes the expired keys that it comes across */
     int selected;
     int64_t now_ms;
-    char common_type[SURVEY_TYPE_SIZE];
+    unsigned common_kinds; /* a bit for each */
     bool has_hyperloglogs;
 
     /* One key in `stride` is looked into. That doubles each time the allowance is spent. */
@@ -50,7 +52,7 @@ struct batch {
     double dead_keys, dead_bytes; /* what the first stage freed */
     bool failed;                  /* the first stage was refused */
     bool selects;
-    char filter[SURVEY_TYPE_SIZE];
+    unsigned filters; /* the kinds that were scanned for */
 };
 
 /* Queues a stage's commands. */
@@ -65,4 +67,5 @@ void prober_note_refusal(struct prober *prober, const char *command);
 /* The first stage, which is in probe_names.c. */
 void probe_ask_names(struct prober *prober, struct batch *batch);
 bool probe_read_names(struct prober *prober, struct batch *batch, struct error *error);
+const char *key_kind_name(enum key_kind kind);
 void sighting_set_type(struct sighting *key, const char *type);

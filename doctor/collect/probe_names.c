@@ -6,8 +6,7 @@
 #include "doctor/collect/probe.h"
 
 enum {
-    LOOKAHEAD = 8,
-    REPLY_BUFFER = 16 << 10, /* a client has this much already; more shows in used_memory */
+    LOOKAHEAD = 3,
     LEAST_KEY_BYTES = 32,
     FRAMING = 7,
 };
@@ -21,40 +20,46 @@ static bool is_metered(const struct prober *prober, const struct batch *batch)
 }
 
 struct meter {
-    double expired, used, reply_bytes;
+    double expired, used;
+    double replies; /* ours, which wait in memory that counts as used */
 };
 
-static void ask_meter(struct link *link)
+static void ask_meter(const struct prober *prober)
 {
-    link_tell(link, "INFO", "stats");
-    link_tell(link, "INFO", "memory");
+    link_tell(prober->link, "INFO", "stats");
+    if (prober->can_weigh_replies)
+        link_tell(prober->link, "CLIENT", "INFO");
+    link_tell(prober->link, "INFO", "memory");
 }
 
-static bool read_meter(struct link *link, struct meter *meter, struct error *error)
+static bool read_number(struct link *link, const char *label, double *number, struct error *error)
 {
     const redisReply *reply = link_read(link, error);
 
-    if (!reply)
-        return false;
-    meter->expired = info_number(reply->str, "\nexpired_keys:");
-    meter->reply_bytes = (double)reply->len;
-    if (!(reply = link_read(link, error)))
-        return false;
-    meter->used = info_number(reply->str, "\nused_memory:");
-    meter->reply_bytes += (double)reply->len;
-    return true;
+    *number = reply ? info_number(reply->str, label) : 0;
+    return reply != NULL;
 }
 
-static void note_dead(struct batch *batch, const struct meter *before, const struct meter *after)
+static bool read_meter(const struct prober *prober, struct meter *meter, struct error *error)
 {
-    double reply_bytes = after->reply_bytes;
+    struct link *link = prober->link;
 
-    for (size_t i = 0; i < batch->count; i++)
-        reply_bytes += (double)batch->keys[i].facts.name_length + FRAMING;
+    return read_number(link, "\nexpired_keys:", &meter->expired, error) &&
+           (!prober->can_weigh_replies || read_number(link, " omem=", &meter->replies, error)) &&
+           read_number(link, "\nused_memory:", &meter->used, error);
+}
+
+static void note_dead(const struct prober *prober, struct batch *batch, const struct meter *before,
+                      const struct meter *after)
+{
+    double replies = after->replies - before->replies;
+
+    for (size_t i = 0; !prober->can_weigh_replies && i < batch->count; i++)
+        replies += (double)batch->keys[i].facts.name_length + FRAMING;
     batch->dead_keys = before->used > 0 ? fmax(0, after->expired - before->expired) : 0;
     if (batch->dead_keys > 0)
-        batch->dead_bytes = fmax(before->used - after->used + fmax(0, reply_bytes - REPLY_BUFFER),
-                                 batch->dead_keys * LEAST_KEY_BYTES);
+        batch->dead_bytes =
+            fmax(before->used - after->used + replies, batch->dead_keys * LEAST_KEY_BYTES);
 }
 
 static void ask_scan(struct link *link, const struct batch *batch, const char *type)
@@ -71,17 +76,17 @@ void probe_ask_names(struct prober *prober, struct batch *batch)
 {
     bool filters = batch->cursor && !batch->only_type && batch->only_above == 0;
 
-    snprintf(batch->filter, sizeof batch->filter, "%s", filters ? prober->common_type : "");
+    batch->filters = filters ? prober->common_kinds : 0;
     if (is_metered(prober, batch))
-        ask_meter(prober->link);
+        ask_meter(prober);
     if (batch->cursor)
         ask_scan(prober->link, batch, batch->only_type);
     for (size_t i = 0; !batch->cursor && i < batch->wanted; i++)
         link_tell(prober->link, "RANDOMKEY");
     if (is_metered(prober, batch))
-        ask_meter(prober->link);
-    if (batch->filter[0])
-        ask_scan(prober->link, batch, batch->filter);
+        ask_meter(prober);
+    for (unsigned left = batch->filters; left; left &= left - 1)
+        ask_scan(prober->link, batch, key_kind_name((enum key_kind)__builtin_ctz(left)));
 }
 
 static bool add_name(struct batch *batch, FILE *names, const redisReply *name)
@@ -164,9 +169,10 @@ static bool is_named(const struct sighting *key, const redisReply *name)
            memcmp(key->facts.name, name->str, name->len) == 0;
 }
 
-/* The second SCAN gives a part of the same names, in the same order unless the table changed in
+/* A SCAN for one type gives a part of the same names, in the same order unless the table changed in
  * between. A key that is not matched is only asked its type. */
-static bool read_filtered(struct prober *prober, struct batch *batch, struct error *error)
+static bool read_filtered(struct prober *prober, struct batch *batch, enum key_kind kind,
+                          struct error *error)
 {
     const redisReply *reply = link_read(prober->link, error);
     const redisReply *list = reply ? scanned(reply) : NULL;
@@ -175,10 +181,11 @@ static bool read_filtered(struct prober *prober, struct batch *batch, struct err
     for (size_t i = 0; list && i < batch->count; i++)
         for (size_t j = next; j < list->elements && j < next + LOOKAHEAD; j++)
             if (is_named(&batch->keys[i], list->element[j])) {
-                sighting_set_type(&batch->keys[i], batch->filter);
+                sighting_set_type(&batch->keys[i], key_kind_name(kind));
                 next = j + 1;
                 break;
             }
+    prober->hits += list && prober->filters_look_up ? (double)batch->count : 0;
     return reply != NULL;
 }
 
@@ -187,9 +194,12 @@ bool probe_read_names(struct prober *prober, struct batch *batch, struct error *
     struct meter before = {0}, after = {0};
     bool metered = is_metered(prober, batch);
 
-    if ((metered && !read_meter(prober->link, &before, error)) ||
-        !read_names(prober, batch, error) || (metered && !read_meter(prober->link, &after, error)))
+    if ((metered && !read_meter(prober, &before, error)) || !read_names(prober, batch, error) ||
+        (metered && !read_meter(prober, &after, error)))
         return false;
-    note_dead(batch, &before, &after);
-    return !batch->filter[0] || read_filtered(prober, batch, error);
+    note_dead(prober, batch, &before, &after);
+    for (unsigned left = batch->filters; left; left &= left - 1)
+        if (!read_filtered(prober, batch, (enum key_kind)__builtin_ctz(left), error))
+            return false;
+    return true;
 }

@@ -389,6 +389,9 @@ static void learn_abilities(struct sampler *sampler)
     walker->round_trip = clock_now() - asked;
     prober->frees_dead = strcmp(sampler->snapshot->words[W_ROLE], "slave") != 0 &&
                          strcmp(sampler->snapshot->words[W_ROLE], "replica") != 0;
+    prober->can_weigh_replies = link_ask(prober->link, &ignored, "CLIENT", "INFO");
+    prober->filters_look_up = snapshot_flavour(sampler->snapshot) == FLAVOUR_REDIS &&
+                              !snapshot_is_at_least(sampler->snapshot, 8, 0);
     if (cluster && !prober->frees_dead)
         link_ask(prober->link, &ignored, "READONLY");
     /* From the last cursor of any table, so that it meets next to nothing. */

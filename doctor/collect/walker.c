@@ -48,7 +48,8 @@ static int64_t pace(struct walker *walker, int64_t took, size_t keys)
 
     walker->batch_size =
         slow ? MAX(walker->batch_size / 2, SMALLEST_BATCH) : MIN(walker->batch_size * 2, largest);
-    int64_t next = clock_now() + (slow ? MIN(work, longest_rest_ns) : 0);
+    int64_t next = clock_now() + (slow && walker->was_slow ? MIN(work, longest_rest_ns) : 0);
+    walker->was_slow = slow;
     if (rate <= 0)
         return next;
     double due = fmin(walker->visited / rate, 1e9) * (double)NS_PER_SECOND;

@@ -2,7 +2,7 @@
  *
  * Each round trip carries one stage of each of four batches, and the batch that is complete is
  * handed over while the server works. Batches grow while replies come promptly. When they slow, the
- * batches shrink, and the walker rests for as long as the server took. */
+ * batches shrink, and if that lasts the walker rests for as long as the server took. */
 #pragma once
 
 #include "doctor/collect/probe.h"
@@ -24,6 +24,7 @@ struct walker {
     size_t batch_size;
     double total;   /* for the progress callback */
     double visited; /* keys, which is what the rate limits */
+    bool was_slow;  /* the last round */
     bool cancelled;
 };
 
