@@ -61,7 +61,7 @@ $(BUILD)/bin/snug: $(BUILD)/obj/tui/main.o $(TOOL)
 $(UNIT_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(CORE) $(DEFRAG) $(DIAGNOSIS)
 	$(link) $(SERVER_LIBS) -lcmocka
 
-$(TOOL_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(TOOL)
+$(TOOL_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(TOOL) $(SUPPORT)
 	$(link) $(TOOL_LIBS) -lcmocka
 
 $(SERVER_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT)

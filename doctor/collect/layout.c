@@ -11,7 +11,7 @@ enum {
     LISTPACK_HEADER = 7,
     QUICKLIST_HEADERS = 80, /* the list's and one node's */
     QUICKLIST_NODE = 8192,
-    SMALLEST_SPREAD = 192, /* no collection that is not packed takes less */
+    SPREAD_HEADERS = 192, /* about what a table takes before its elements */
     LEAST_PER_ELEMENT = 40,
 
     SNUG_HEADER = 4,
@@ -234,7 +234,7 @@ static double explain_string(const struct layout *layout, struct sighting *key, 
         size = embedded <= layout->embed_limit
                    ? layout_class(layout, embedded)
                    : apart + layout_class(layout, snug ? length : sds_size(length));
-    bool alone = snug ? size == layout_class(layout, size) : true;
+    bool alone = !snug || size == layout_class(layout, size);
     if (size <= apart || (size <= layout->embed_limit && alone)) {
         add_own(layout, key, size);
         if (length > 0)
@@ -329,7 +329,7 @@ static double explain_spread(const struct layout *layout, struct sighting *key, 
         facts->blocks[i].count *= 1 + facts->proxies;
     }
     if (size == 0)
-        size = fmax(SMALLEST_SPREAD + parts + facts->length * sizeof(void *) * (parts > 0),
+        size = fmax(SPREAD_HEADERS + parts + facts->length * sizeof(void *) * (parts > 0),
                     size_if_packed(layout, key));
     if (layout->style == LAYOUT_SNUG) {
         /* Elements that were not read may be anywhere. */

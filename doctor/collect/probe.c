@@ -7,7 +7,7 @@
 
 enum {
     /* Every server packs a collection that takes less than this. */
-    SURELY_PACKED = 200,
+    SURELY_PACKED = 128,
     /* A key's elements are read up to about this many bytes. */
     ELEMENT_BYTES = 64 << 10,
     FEW_ELEMENTS = 8,

@@ -22,7 +22,9 @@
 enum {
     /* A pattern with 1% of the keys is met 2,000 times, for a standard error of 2%. */
     DEFAULT_SAMPLES = 200000,
-    FEWEST_SAMPLES = 20000, /* are worth waiting longer for */
+    FEWEST_SAMPLES = 50000, /* are worth waiting longer for */
+    FEW_KEYS = 20000,       /* are all looked into, and scanned in one stretch */
+    RATED_SECONDS = 10,     /* how long a sample takes when only its rate is given */
     STRETCH_BITS = 4,
     STRETCHES = 1 << STRETCH_BITS,
     GIANTS = 32,
@@ -98,6 +100,9 @@ static bool plan_batch(void *context, struct batch *batch)
     double wanted = fmin((double)batch->wanted, sampler->quota - sampler->visited);
     if (!whole)
         batch->wanted = (size_t)ceil(wanted * next->database->keys / sampler->walked_keys);
+    if (!next->stretches)
+        batch->wanted =
+            (size_t)fmin((double)batch->wanted, ceil(next->database->keys - next->visited));
     batch->database = next->database;
     batch->cursor = next->stretches ? &next->cursors[next->turn++ % next->stretches] : NULL;
     sampler->current = next;
@@ -174,7 +179,7 @@ static void set_out(const struct sampler *sampler, struct course *course, double
         bool may_all_be_dead =
             database->expires > 0.99 * database->keys && database->mean_ttl_ms < 60000;
         course->stretches = may_all_be_dead ? 1 : 0;
-    } else if (share <= 0.5 && database->keys >= FEWEST_SAMPLES &&
+    } else if (share <= 0.5 && database->keys >= FEW_KEYS &&
                getrandom(&start, sizeof start, GRND_NONBLOCK) > 0) {
         /* snug's cursor counts up in 32 bits, and Redis's counts with its bits reversed. */
         course->stretches = STRETCHES;
@@ -225,9 +230,7 @@ static bool sample_databases(struct sampler *sampler, struct error *error)
     sampler->walker.total = fmin(keys, sampler->target);
     sampler->weight = sampler->scale = 1;
     /* One that would pass for a fiftieth of the server. */
-    sampler->giant_size = keys > sampler->target
-                              ? fmax(SMALLEST_GIANT, used / 50 * sampler->target / keys)
-                              : INFINITY;
+    sampler->giant_size = fmax(SMALLEST_GIANT, used / 50 * fmin(1, sampler->target / keys));
     if (!walk_courses(sampler, large, end, sampler->target - keys_in(small, large), error))
         return false;
     if (!are_complete(large, end) && sampler->visited > 0)
@@ -412,7 +415,7 @@ static bool prepare(struct sampler *sampler, struct error *error)
     if (!sampler->courses || !sampler->tally)
         return error_set(error, "out of memory");
     prober->tally = sampler->tally;
-    prober->allowance = databases->keys <= FEWEST_SAMPLES ? FEWEST_SAMPLES : DETAIL_ALLOWANCE;
+    prober->allowance = databases->keys <= FEW_KEYS ? FEW_KEYS : DETAIL_ALLOWANCE;
     layout_init(&prober->layout, sampler->snapshot);
     learn_abilities(sampler);
 
@@ -441,11 +444,19 @@ static bool run(struct sampler *sampler, struct snapshot *snapshot, struct error
         conclude(sampler, &snapshot->survey);
         snapshot_mark_read(snapshot, SOURCE_KEYS);
     }
-    if (snapshot->survey.sampled == 0 && prober->refusal[0] && sampler->databases.keys > 0)
+    if (snapshot->survey.sampled == 0 && prober->refusal[0])
         snapshot_forget(snapshot, SOURCE_KEYS, prober->refusal);
 
     /* This also finds a link that broke while errors were being ignored. */
     return link_ask(prober->link, error, "SELECT", "0") || !link_broken(prober->link);
+}
+
+static double target_of(const struct sample_options *options)
+{
+    if (options->all || options->samples)
+        return options->all ? INFINITY : (double)options->samples;
+    return options->rate > 0 ? fmin(ceil(options->rate * RATED_SECONDS), DEFAULT_SAMPLES)
+                             : DEFAULT_SAMPLES;
 }
 
 bool sample_keys(struct link *link, const struct sample_options *options, struct snapshot *snapshot,
@@ -458,9 +469,7 @@ bool sample_keys(struct link *link, const struct sample_options *options, struct
                    .options = options,
                    .started = clock_now(),
                    .batch_size = 128},
-        .target = options->all       ? INFINITY
-                  : options->samples ? (double)options->samples
-                                     : DEFAULT_SAMPLES,
+        .target = target_of(options),
     };
 
     snapshot_forget(snapshot, SOURCE_KEYS, NULL);

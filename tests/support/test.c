@@ -189,8 +189,10 @@ const char *source_path(const char *relative)
 
 const char *build_path(const char *relative)
 {
-    char *suite = test_adopt(realpath("/proc/self/exe", NULL)); /* BUILD/tests/KIND/NAME */
-    return test_format("%s/%s", dirname(dirname(dirname(suite))), relative);
+    char *suite = test_adopt(realpath("/proc/self/exe", NULL)); /* BUILD/tests/.../NAME */
+    while (strcmp(suite, "/") != 0 && strcmp(strrchr(suite, '/'), "/tests") != 0)
+        suite = dirname(suite);
+    return test_format("%s/%s", dirname(suite), relative);
 }
 
 static int64_t monotonic_us(void)
