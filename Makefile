@@ -27,7 +27,7 @@ BPF_LANGUAGE = -target bpf -std=gnu11 -ffreestanding -I. -D__TARGET_ARCH_$(BPF_A
 BPF_WARNINGS := $(WARNINGS) -Wno-unused-parameter
 SKELETON := $(BUILD)/bpf/tracer.skel.h
 
-SERVER_LIBS := -ljemalloc -llzf -lisal -lm
+SERVER_LIBS := -ljemalloc -llua5.1-cjson -lluajit-5.1 -lmd -llzf -lisal -lm
 TOOL_LIBS := -lhiredis -lssl -lcrypto -lluajit-5.1 -ljansson -lncursesw -lbpf -lm
 TEST_LIBS := -lcmocka -lhiredis -ljansson -lm
 
@@ -74,6 +74,7 @@ $(BUILD)/obj/%.o: %.c Makefile | packages
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(CPPFLAGS) $(CFLAGS) $(WARNINGS) $(SANITIZERS) -MMD -MP -c -o $@ $<
 
+$(BUILD)/obj/core/script/sandbox.o: core/script/sandbox.lua
 $(BUILD)/obj/doctor/workload/catalog.o: $(shell find doctor/workload -name '*.lua')
 
 $(BUILD)/obj/%.bpf.o: %.bpf.c Makefile | packages
@@ -92,7 +93,7 @@ demo: all
 	@$(BUILD)/bin/snug run demo
 
 BENCH ?= random-deletes log-normal one-bad-class alternate-deletes under-writes budget \
-	empty-server throughput footprint thinned-collections growth dead-keys mass-expiry \
+	empty-server throughput scripts footprint thinned-collections growth dead-keys mass-expiry \
 	size-shift hit-ratio lazy-free save-load
 BENCH_FLAGS ?= --repeat 3
 BENCH_SERVERS := $(BUILD)/bin/snug-server $(PEERS)/redis-8.8/bin/redis-server \

@@ -30,6 +30,7 @@ enum client_mode {
     CLIENT_NO_TOUCH = 1 << 7,
     CLIENT_NO_EVICT = 1 << 8,
     CLIENT_APPLIES = 1 << 9,      /* a log or a primary's stream; see apply.h */
+    CLIENT_SCRIPT = 1 << 10,      /* runs the commands of scripts */
     CLIENT_REPLICA = 1 << 12,     /* has asked to sync */
     CLIENT_UNCONFIRMED = 1 << 13, /* see struct unconfirmed */
 

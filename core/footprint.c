@@ -15,6 +15,8 @@ struct footprint footprint_take(struct server *server)
         .backlog = history_bytes(&server->replication.history) - replication_lag_bytes(server),
         .replicas = replication_lag_bytes(server),
         .aof = aof_buffer_bytes(server),
+        .scripts = server->scripts.cache.bytes + server->scripts.cache.by_sha.bytes,
+        .script_vm = server->scripts.interpreter.bytes,
         .allocator = heap_usage(heap),
     };
 

@@ -98,9 +98,7 @@ static bool serve(struct server *server)
 
     if (!count)
         return false;
-    /* Only now, so that the shell learns of a port that is taken. No thread has started yet. */
-    if (config->daemonize && daemon(true, false) != 0)
-        log_write(&server->log, LOG_WARNING, "Cannot go into the background: %m");
+    supervisor_start(server);
 
     bool has_pidfile = write_pidfile(server);
     bool served = network_serve(server, fds, count);

@@ -35,7 +35,8 @@ static bool covers(const struct server *server, const struct client *client,
 {
     return server->pause.active && !(client->modes & CLIENT_REPLICA) &&
            (server->now < server->pause.all_until ||
-            client_command_flags(client, verb) & (COMMAND_WRITE | COMMAND_PUBLISHES));
+            client_command_flags(client, verb) &
+                (COMMAND_WRITE | COMMAND_MAY_WRITE | COMMAND_PUBLISHES));
 }
 
 bool pause_holds(struct call *call)

@@ -72,7 +72,7 @@ void propagate_leave(struct server *server)
 {
     struct propagation *propagation = &server->propagation;
 
-    if (--propagation->depth)
+    if (--propagation->depth || propagation->renounced)
         return;
     for (size_t id = 0; id < OUTLET_COUNT; id++)
         if (propagation->outlets[id].effects)
@@ -122,7 +122,7 @@ static void send_effect(struct server *server, unsigned outlets, const struct ke
         return;
     propagate_enter(server);
     for (size_t id = 0; id < OUTLET_COUNT; id++)
-        if (outlets & 1U << id)
+        if (outlets & ~propagation->muted & 1U << id)
             add_effect(server, &propagation->outlets[id], space, argc, argv);
     propagation->gathered_count = 0;
     empty(&propagation->gathered.buffer);
@@ -153,7 +153,11 @@ void propagate_gather(struct server *server, struct bytes argument)
 
 void propagate_removal(struct server *server, const struct key *key, bool lazily)
 {
+    unsigned muted = server->propagation.muted;
+
+    server->propagation.muted = 0;
     propagate(server, key->space, WORDS(lazily ? WORD("UNLINK") : WORD("DEL"), key->name));
+    server->propagation.muted = muted;
 }
 
 void propagate_loss(struct server *server)
@@ -169,4 +173,9 @@ void propagate_loss(struct server *server)
         }
     }
     propagate_leave(server);
+}
+
+void propagate_renounce(struct server *server)
+{
+    server->propagation.renounced = true;
 }

@@ -39,7 +39,9 @@ struct outlet {
 };
 
 struct propagation {
-    unsigned open;       /* a bit for each outlet */
+    unsigned open;  /* a bit for each outlet */
+    unsigned muted; /* the same, for those that a script keeps its effects from */
+    bool renounced;
     unsigned depth;      /* of units under way, which nest */
     uint64_t incidental; /* those of the server's `changes` that expiry made inside commands */
     struct reply gathered;
@@ -77,3 +79,6 @@ void propagate_write_select(struct reply *out, int64_t database);
 
 /* The data has changed in a way that no command describes. */
 void propagate_loss(struct server *server);
+
+/* For a server that stops inside a unit: no outlet gets that unit, or any after it. */
+void propagate_renounce(struct server *server);

@@ -75,7 +75,13 @@ void reply_error(struct reply *reply, const char *format, ...)
         *line_end = ' ';
     escape_controls(bytes_of(message), shown, sizeof shown);
     buffer_printf(&reply->buffer, "-%s\r\n", shown);
-    snprintf(reply->error_code, sizeof reply->error_code, "%.*s", (int)strcspn(shown, " "), shown);
+    reply_note_error(reply, shown);
+}
+
+void reply_note_error(struct reply *reply, const char *message)
+{
+    escape_controls((struct bytes){message, strcspn(message, " ")}, reply->error_code,
+                    sizeof reply->error_code);
 }
 
 void reply_integer(struct reply *reply, int64_t value)

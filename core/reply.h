@@ -25,6 +25,9 @@ void reply_status(struct reply *reply, const char *status);
 __attribute__((format(printf, 2, 3))) void reply_error(struct reply *reply, const char *format,
                                                        ...);
 
+/* For an error that was added to the buffer directly. */
+void reply_note_error(struct reply *reply, const char *message);
+
 void reply_integer(struct reply *reply, int64_t value);
 void reply_count(struct reply *reply, size_t count);
 /* A double in RESP3, and its text in RESP2. */

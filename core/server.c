@@ -50,6 +50,7 @@ void server_init(struct server *server)
     aof_init(server);
     replication_init(server);
     heapmap_init(&server->heapmap);
+    scripts_init(server);
     pressure_init(&server->pressure);
     server_apply_config(server);
 }
@@ -72,6 +73,7 @@ void server_free(struct server *server)
     rosters_free(server->waiting.keys, (size_t)server->config.databases);
     rosters_free(server->watching.keys, (size_t)server->config.databases);
     rosters_free(server->pubsub.channels, CHANNEL_KINDS);
+    scripts_flush(&server->scripts);
     slowlog_trim(&server->slowlog, 0);
     latency_clear(&server->latency);
     registry_free(&server->commands, server->heap);
@@ -99,6 +101,7 @@ void server_apply_config(struct server *server)
     server->tick_due = server->now;
     server->pressure.checked_frees--;
     defrag_configure(&server->defrag, &server->config.defrag);
+    server->scripts.interpreter.limit = (size_t)server->config.lua_memory_limit;
     server->slow_ns = slow_threshold_ns(&server->config);
     slowlog_trim(&server->slowlog, (size_t)server->config.slowlog_max_len);
     limits_configure(server);

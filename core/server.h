@@ -19,16 +19,19 @@
 #include "core/pressure.h"
 #include "core/propagate.h"
 #include "core/replicate/replication.h"
+#include "core/script/scripts.h"
 #include "core/shutdown.h"
 #include "core/stats.h"
 #include "core/store/reaper.h"
 #include "core/store/walk.h"
+#include "core/supervisor.h"
 #include "core/victims.h"
 
 struct server {
     struct heap *heap;
     struct config config;
     struct log log;
+    struct supervisor supervisor;
 
     struct store store;
     struct keyspace *spaces; /* `config.databases` of them */
@@ -62,6 +65,7 @@ struct server {
     struct waiting waiting;
     struct watching watching;
     struct pubsub pubsub;
+    struct scripts scripts;
 
     struct stats stats;
     struct checkup checkup;

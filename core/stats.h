@@ -59,6 +59,7 @@ struct stats {
     uint64_t bytes_out;
     uint64_t keyspace_hits;
     uint64_t keyspace_misses;
+    uint64_t evicted_scripts;
     struct expiry_stats expired;
     struct eviction_stats evicted;
     struct replication_stats replication;

@@ -16,7 +16,8 @@ static void abort_shutdown(struct call *call)
 
 static void shutdown_command(struct call *call)
 {
-    struct shutdown_request request = {0};
+    /* While a script is busy, no replica is heard. */
+    struct shutdown_request request = {.now = call->server->scripts.busy};
 
     if (call->argc == 2 && bytes_is(call->argv[1], "abort")) {
         abort_shutdown(call);

@@ -48,7 +48,8 @@ bool blocking_park(struct call *call, enum wait_reason reason, int64_t timeout_m
     struct wait *wait = &client->wait;
 
     /* A pause holds a command before it is queued or run. */
-    if (client->modes & (CLIENT_IN_MULTI | CLIENT_APPLIES) && reason != WAIT_UNPAUSE)
+    if (client->modes & (CLIENT_IN_MULTI | CLIENT_APPLIES | CLIENT_SCRIPT) &&
+        reason != WAIT_UNPAUSE)
         return false;
     *wait = (struct wait){
         .command = call_save(call),

@@ -133,7 +133,8 @@ static const struct verb *resolve_keyed(struct call *call, size_t argc, const st
         call_fail(call, "ERR The command has no key arguments");
     else if (!verb_takes(verb, argc))
         call_fail(call, "ERR Invalid number of arguments specified for command");
-    else if (verb->row->keys.counted && !verb_counted_keys(verb, argc, argv).count)
+    else if (verb->row->keys.counted && !verb_counted_keys(verb, argc, argv).count &&
+             !(verb->row->flags & COMMAND_RUNS_SCRIPT))
         call_fail(call, "ERR Invalid arguments specified for command");
     else
         return verb;

@@ -23,6 +23,8 @@ enum command_flag {
     COMMAND_RUNS_QUEUE = 1 << 11,      /* EXEC */
     COMMAND_FOR_SUBSCRIBERS = 1 << 12, /* is allowed in RESP2's subscribed mode */
     COMMAND_PUBLISHES = 1 << 13,
+    COMMAND_RUNS_SCRIPT = 1 << 16,
+    COMMAND_MAY_WRITE = 1 << 17,    /* through the commands that it runs */
     COMMAND_FOR_REPLICAS = 1 << 20, /* is allowed on a connection that has asked to sync */
     COMMAND_NOT_STALE = 1 << 21,    /* is refused like a read, under replica-serve-stale-data no */
 };

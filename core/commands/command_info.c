@@ -39,6 +39,19 @@ void command_reply_words(struct reply *reply, const char *words)
     reply_open_at(reply, mark, REPLY_SET, count);
 }
 
+bool command_suits_scripts(const struct verb *verb)
+{
+    unsigned flags = verb->row->flags;
+    const struct verb *top = verb->container ? verb->container : verb;
+
+    if (flags & (COMMAND_ADMIN | COMMAND_NO_AUTH | COMMAND_RUNS_SCRIPT))
+        return is_among("slowlog lastsave", top);
+    return flags & (COMMAND_READONLY | COMMAND_WRITE | COMMAND_PUBLISHES) ||
+           !is_among("client discard exec multi psubscribe punsubscribe role script ssubscribe "
+                     "subscribe sunsubscribe unsubscribe unwatch watch",
+                     top);
+}
+
 /* ---- Keys ---- */
 
 /* The commands that do other than a plain read, or a read and an update, with all their keys. */
@@ -77,8 +90,9 @@ static struct key_use key_use_of(const struct verb *verb)
     for (size_t i = 0; i < LENGTH_OF(key_uses); i++)
         if (is_among(key_uses[i].commands, verb))
             return key_uses[i];
-    return (struct key_use){.first = verb->row->flags & COMMAND_WRITE ? "RW access update"
-                                                                      : "RO access"};
+    return (struct key_use){.first = verb->row->flags & (COMMAND_WRITE | COMMAND_MAY_WRITE)
+                                         ? "RW access update"
+                                         : "RO access"};
 }
 
 size_t command_key_specs(const struct verb *verb, struct key_spec specs[static KEY_SPEC_LIMIT])
@@ -162,7 +176,7 @@ static const struct category {
     const char *except;
 } categories[] = {
     {"keyspace", 0, "generic", "dbsize flushall flushdb swapdb", "sort sort_ro"},
-    {"read", COMMAND_READONLY, "", "", ""},
+    {"read", COMMAND_READONLY, "", "", "eval_ro evalsha_ro"},
     {"write", COMMAND_WRITE, "", "", ""},
     {"set", 0, "set", "sort sort_ro", ""},
     {"sortedset", 0, "sorted-set", "sort sort_ro", ""},
@@ -179,6 +193,7 @@ static const struct category {
      "flushall flushdb info keys lastsave restore sort sort_ro swapdb", ""},
     {"connection", 0, "connection", "command", ""},
     {"transaction", 0, "transactions", "", ""},
+    {"scripting", 0, "scripting", "", ""},
 };
 
 static bool belongs(const struct verb *verb, const struct category *category)

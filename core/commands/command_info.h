@@ -27,3 +27,6 @@ void command_reply_words(struct reply *reply, const char *words);
 void command_reply_info(struct reply *reply, const struct verb *verb);
 /* Replies with one pair of a map: the name and its documentation. */
 void command_reply_docs(struct reply *reply, const struct verb *verb);
+
+/* False for a command that acts on the connection or the server, and not on data. */
+bool command_suits_scripts(const struct verb *verb);

@@ -4,6 +4,7 @@
 
 #include "core/commands/blocking.h"
 #include "core/commands/monitor.h"
+#include "core/script/run.h"
 
 enum {
     QUOTED_LIMIT = 128
@@ -62,9 +63,14 @@ static bool debug_allowed(const struct call *call)
 
 static bool admit_to_memory(struct call *call, unsigned flags)
 {
-    return !call->server->config.maxmemory ||
-           eviction_make_room(call->server, flags & COMMAND_DENYOOM) ||
-           call_fail(call, "OOM command not allowed when used memory > 'maxmemory'.");
+    struct server *server = call->server;
+
+    if (!server->config.maxmemory)
+        return true;
+    server->scripts.short_of_memory =
+        !eviction_make_room(server, flags & (COMMAND_DENYOOM | COMMAND_MAY_WRITE));
+    return !server->scripts.short_of_memory || !(flags & COMMAND_DENYOOM) ||
+           call_fail(call, OOM_ERROR);
 }
 
 static bool admit_to_role(struct call *call, unsigned flags)
@@ -72,7 +78,8 @@ static bool admit_to_role(struct call *call, unsigned flags)
     const char *objection =
         call->server->replication.may_object ? replication_objection(call->server, flags) : NULL;
 
-    return !objection || call_fail(call, objection);
+    /* A script is judged by its own flags, once it has been found. */
+    return !objection || call->verb->row->flags & COMMAND_RUNS_SCRIPT || call_fail(call, objection);
 }
 
 static bool admit_in_mode(struct call *call)
@@ -97,15 +104,27 @@ static bool admit_in_mode(struct call *call)
     }
     if ((client->modes & CLIENT_REPLICA && !(flags & COMMAND_FOR_REPLICAS)) ||
         (client->modes & CLIENT_MONITOR &&
-         flags & (COMMAND_READONLY | COMMAND_WRITE | COMMAND_PUBLISHES)))
+         flags & (COMMAND_READONLY | COMMAND_WRITE | COMMAND_MAY_WRITE | COMMAND_PUBLISHES)))
         return call_fail(call, "ERR Replica can't interact with the keyspace");
     return true;
 }
 
+static const char *disk_objection(struct server *server)
+{
+    return server->aof.error ? aof_objection(server) : saving_objection(server);
+}
+
+const char *dispatch_objection(struct server *server, unsigned flags)
+{
+    const char *objection = flags & COMMAND_WRITE ? disk_objection(server) : NULL;
+
+    return objection || !server->replication.may_object ? objection
+                                                        : replication_objection(server, flags);
+}
+
 static bool admit_to_disk(struct call *call, unsigned flags)
 {
-    const char *objection =
-        call->server->aof.error ? aof_objection(call->server) : saving_objection(call->server);
+    const char *objection = disk_objection(call->server);
 
     if (flags & COMMAND_RUNS_QUEUE)
         flags |= call->client->transaction.flags;
@@ -131,6 +150,8 @@ static bool admit(struct call *call)
         return call_fail_subcommand(call);
     if (!verb_takes(verb, call->argc))
         return call_fail_arity(call);
+    if (call->server->scripts.busy)
+        return run_admits_other(call);
     if (call->server->loading.active && !loading_admits(call))
         return false;
     if ((call->server->saving.failed || call->server->aof.error) && !admit_to_disk(call, flags))
@@ -241,7 +262,8 @@ static void run_timed(struct call *call)
         note_slow(call, duration_ns);
 }
 
-/* A command that blocks is shown now, and counted when it ends. */
+/* A command that blocks is shown now, and counted when it ends. A script shows itself, ahead of
+ * its commands. */
 static void run(struct call *call)
 {
     struct server *server = call->server;
@@ -249,7 +271,7 @@ static void run(struct call *call)
     run_timed(call);
     if (!call->client->wait.command)
         dispatch_count(server, call->client, call->verb);
-    if (!LIST_EMPTY(&server->clients.monitors)) {
+    if (!LIST_EMPTY(&server->clients.monitors) && !(call->verb->row->flags & COMMAND_RUNS_SCRIPT)) {
         monitor_feed(call);
         stopwatch_read(&server->stopwatch);
     }
@@ -260,6 +282,15 @@ void dispatch_queued(struct server *server, struct client *client, const struct 
     struct call call = call_of(server, client, request);
 
     run(&call);
+}
+
+void dispatch_refuse(struct server *server, struct client *client, const struct request *request,
+                     const char *error)
+{
+    reply_error(&client->reply, "%s", error);
+    if (request->verb)
+        request->verb->stats.rejected++;
+    stats_count_error(&server->stats, &client->reply);
 }
 
 void dispatch_again(struct server *server, struct client *client)
@@ -282,9 +313,10 @@ void dispatch(struct server *server, struct client *client, const struct request
 {
     struct call call = call_of(server, client, request);
     size_t mark = reply_mark(call.reply);
+    struct client *outer = server->clients.running; /* whose script is busy */
 
     client->last_verb = call.verb;
-    server->clients.running = client;
+    server->clients.running = outer ? outer : client;
 
     bool admitted = admit(&call);
     if (admitted && server->pause.active && pause_holds(&call)) {
@@ -296,10 +328,10 @@ void dispatch(struct server *server, struct client *client, const struct request
             note_refusal(&call, mark);
         stopwatch_read(&server->stopwatch);
     }
-    server->clients.running = NULL;
+    server->clients.running = outer;
     client_note_reply(client, mark);
     if (client->modes)
         client_end_reply(server, client, mark);
-    if (!STAILQ_EMPTY(&server->waiting.ready))
+    if (!STAILQ_EMPTY(&server->waiting.ready) && !server->scripts.busy)
         blocking_serve(server);
 }

@@ -35,6 +35,7 @@
     X(rename_commands)                                                                             \
     X(object_commands)                                                                             \
     X(transaction_commands)                                                                        \
+    X(script_commands)                                                                             \
     X(pubsub_commands)                                                                             \
     X(client_commands)                                                                             \
     X(client_list_commands)                                                                        \

@@ -10,6 +10,7 @@
 #include "core/base/escape.h"
 #include "core/base/number.h"
 #include "core/commands/call.h"
+#include "core/script/run.h"
 #include "defrag/ctl.h"
 
 void info_number(struct buffer *out, const char *name, int64_t value)
@@ -199,7 +200,8 @@ static void reply_digits(struct reply *reply, int64_t number)
 
 static void time_command(struct call *call)
 {
-    int64_t now = clock_ns(CLOCK_REALTIME);
+    const struct run *script = call->server->scripts.interpreter.run;
+    int64_t now = script ? script->time : clock_ns(CLOCK_REALTIME);
 
     reply_array(call->reply, 2);
     reply_digits(call->reply, now / SECOND);

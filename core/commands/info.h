@@ -5,6 +5,7 @@
 
 /* The version of Redis whose commands snug has. Clients choose their features by it. */
 #define REDIS_VERSION "7.2.4"
+#define REDIS_VERSION_NUMBER 0x070204
 
 /* The sections that INFO would give for these arguments. */
 void info_write(struct buffer *out, struct server *server, size_t count, const struct bytes *names);

@@ -49,13 +49,14 @@ void info_memory(struct buffer *out, struct server *server)
     info_count(out, "allocator_muzzy", allocator.muzzy);
     info_count(out, "allocator_metadata", allocator.metadata);
     info_size(out, "total_system_memory", (size_t)(sysconf(_SC_PHYS_PAGES) * getpagesize()));
-    info_size(out, "used_memory_lua", 0);
-    info_count(out, "used_memory_vm_eval", 0);
-    info_count(out, "used_memory_scripts_eval", 0);
+    info_size(out, "used_memory_lua", memory.script_vm);
+    info_count(out, "used_memory_vm_eval", memory.script_vm);
+    info_count(out, "used_memory_scripts_eval", memory.scripts);
+    info_count(out, "number_of_cached_scripts", server->scripts.cache.by_sha.count);
     info_count(out, "used_memory_vm_functions", 0);
-    info_size(out, "used_memory_vm_total", 0);
+    info_size(out, "used_memory_vm_total", memory.script_vm);
     info_count(out, "used_memory_functions", 0);
-    info_size(out, "used_memory_scripts", 0);
+    info_size(out, "used_memory_scripts", memory.scripts);
     info_size(out, "maxmemory", (size_t)server->config.maxmemory);
     info_text(out, "maxmemory_policy", server->policy->name);
     info_count(out, "maxmemory_clients", client_budget_limit(server));
@@ -119,6 +120,7 @@ void info_removals(struct buffer *out, const struct server *server)
     info_count(out, "expired_time_cap_reached_count", expired->cycles_cut_short);
     info_number(out, "expire_cycle_cpu_milliseconds", expired->ns / MILLISECOND);
     info_count(out, "evicted_keys", evicted->keys);
+    info_count(out, "evicted_scripts", server->stats.evicted_scripts);
     info_count(out, "evicted_clients", evicted->clients);
     info_number(out, "total_eviction_exceeded_time", (evicted->over_ns + over_ns) / MILLISECOND);
     info_number(out, "current_eviction_exceeded_time", over_ns / MILLISECOND);

@@ -81,8 +81,13 @@ struct config {
     int64_t slowlog_max_len;
     int64_t latency_monitor_threshold;
 
+    /* Scripts */
+    int64_t busy_reply_threshold;
+    int64_t lua_memory_limit;
+
     /* The process */
     bool daemonize;
+    int64_t supervised;
     struct bytes pidfile;
     struct bytes dir;
     struct bytes logfile;

@@ -67,13 +67,24 @@ static bool include(struct config_load *load, struct directive *directive)
     return loaded;
 }
 
+/* Each name in the list comes after a space. */
+static bool is_listed(struct bytes list, struct bytes name)
+{
+    for (size_t start = 1, end = name.len + 1; end <= list.len; start++, end++)
+        if (list.data[start - 1] == ' ' && (end == list.len || list.data[end] == ' ') &&
+            strncasecmp(list.data + start, name.data, name.len) == 0)
+            return true;
+    return false;
+}
+
 static bool note_foreign(struct config_load *load, const struct directive *directive)
 {
     const char *objection = foreign_objection(directive->name, buffer_bytes(&directive->value));
 
     if (objection)
         return fail(load, directive, objection);
-    buffer_printf(&load->idle, " %.*s", BYTES_SHOWN(directive->name));
+    if (!is_listed(buffer_bytes(&load->idle), directive->name))
+        buffer_printf(&load->idle, " %.*s", BYTES_SHOWN(directive->name));
     return true;
 }
 

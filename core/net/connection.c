@@ -29,6 +29,7 @@ struct connection {
     bool ended;      /* it will send no more */
     bool deaf;       /* it takes no more replies, which are dropped */
     bool jammed;     /* the socket was full at the last write */
+    bool running;    /* its requests, which a busy script may have interrupted */
     bool unfinished; /* its last turn ended with requests still to run */
     bool was_held;   /* by the limit on its output, as its last turn ended */
     bool withheld;   /* its replies wait for the log */
@@ -226,9 +227,40 @@ static void serve(struct watch *watch, uint32_t events)
         shutdown(watch->fd, SHUT_RDWR);
         connection->deaf = true;
     }
+    connection->running = true;
     connection->unfinished = !run_requests(connection);
+    connection->running = false;
     connection->was_held = limits_hold(network->server, client);
     end_turn(connection);
+}
+
+/* The scratch space and the network's arguments are lent out, to the client whose turn it is. */
+void connection_serve_aside(struct watch *watch)
+{
+    if (watch->ready != serve)
+        return;
+
+    struct connection *connection = (struct connection *)watch;
+    struct server *server = connection->network->server;
+    struct client *client = &connection->client;
+    if (connection->running || client == server->clients.running || client->wait.command ||
+        client->modes & CLIENT_REPLICA || client->fate == CLIENT_DROPPED || client->cut_off)
+        return;
+
+    struct arguments arguments;
+    arguments_init(&arguments, server->heap);
+    connection->jammed = false;
+    if (client->fate == CLIENT_OPEN && !limits_hold(server, client))
+        receive(connection);
+    while (batch_run(server, client, &connection->progress, &arguments))
+        continue;
+    arguments_free(&arguments);
+    transmit(connection);
+    limits_review(server, client);
+    if (connection->deaf || (client->fate != CLIENT_OPEN && !buffer_length(&client->reply.buffer)))
+        close_connection(connection);
+    else
+        client_wake(server, client);
 }
 
 void connections_serve_woken(struct network *network)

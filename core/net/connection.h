@@ -14,3 +14,6 @@ void connection_refuse(struct network *network, int fd, const char *error);
 void connections_serve_woken(struct network *network);
 
 void connections_close_all(struct network *network);
+
+/* Answers a client while another's script is busy. A watch that is no client's is left alone. */
+void connection_serve_aside(struct watch *watch);

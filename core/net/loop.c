@@ -57,10 +57,22 @@ void loop_turn(struct loop *loop, int64_t now, int64_t until)
         arm(loop, until);
 
     int count = epoll_wait(loop->epoll, events, EVENTS_PER_TURN, until > now ? -1 : 0);
-    for (int i = 0; i < count; i++) {
+    uint64_t glances = loop->glances;
+    for (int i = 0; i < count && loop->glances == glances; i++) {
         struct watch *watch = events[i].data.ptr;
 
         if (watch)
             watch->ready(watch, events[i].events);
     }
+}
+
+void loop_glance(struct loop *loop, void (*visit)(struct watch *watch, uint32_t events))
+{
+    struct epoll_event events[EVENTS_PER_TURN];
+    int count = epoll_wait(loop->epoll, events, EVENTS_PER_TURN, 0);
+
+    loop->glances++;
+    for (int i = 0; i < count; i++)
+        if (events[i].data.ptr)
+            visit(events[i].data.ptr, events[i].events);
 }

@@ -15,6 +15,7 @@ struct watch {
 struct loop {
     int epoll;
     int timer;
+    uint64_t glances;
     int64_t armed; /* when the timer fires, on CLOCK_MONOTONIC */
 };
 
@@ -27,3 +28,7 @@ bool loop_watch(struct loop *loop, struct watch *watch, uint32_t events);
 
 /* Waits until `until` at most, and calls the watches that are ready. */
 void loop_turn(struct loop *loop, int64_t now, int64_t until);
+
+/* For a watch that keeps the loop waiting: passes those that are ready now to `visit`, which may
+ * close them. The turn that is under way then calls no more, and the next finds them again. */
+void loop_glance(struct loop *loop, void (*visit)(struct watch *watch, uint32_t events));

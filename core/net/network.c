@@ -11,6 +11,7 @@
 #include "core/net/connection.h"
 #include "core/persist/aof_load.h"
 #include "core/replicate/upstream.h"
+#include "core/script/run.h"
 #include "core/shutdown.h"
 
 enum {
@@ -66,6 +67,27 @@ static void on_listener(struct watch *watch, uint32_t events)
         }
         connection_open(network, fd);
     }
+}
+
+static void serve_aside(struct watch *watch, uint32_t events)
+{
+    if (watch->ready == on_listener)
+        on_listener(watch, events);
+    else
+        connection_serve_aside(watch);
+}
+
+/* A signal to stop waits for the end of the script, and brings that about if nothing is lost. */
+static void hold_interlude(void *context)
+{
+    struct network *network = context;
+    sigset_t pending;
+
+    sigpending(&pending);
+    if (sigismember(&pending, SIGTERM) || sigismember(&pending, SIGINT))
+        run_kill(network->server);
+    aof_flush(network->server);
+    loop_glance(&network->loop, serve_aside);
 }
 
 static bool add_watch(struct network *network, struct network_watch *added, int fd,
@@ -146,16 +168,21 @@ bool network_serve(struct server *server, const int *fds, size_t count)
         return false;
     }
     upstream_set_loop(server, &network.loop);
+    server->scripts.interlude = hold_interlude;
+    server->scripts.interlude_context = &network;
     server->startup_memory = heap_used(server->heap);
     if (!aof_load(server))
         saving_load(server);
     aof_start(server);
     while (server->loading.active && !server->stopping)
         take_turn(&network);
-    if (!server->stopping)
+    if (!server->stopping) {
         log_write(&server->log, LOG_NOTICE, "Ready to accept connections");
+        supervisor_note_ready(server);
+    }
     while (!server->stopping)
         take_turn(&network);
+    supervisor_note_stopping(server);
     close_network(&network);
     return !server->failed;
 }

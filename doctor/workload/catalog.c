@@ -12,6 +12,7 @@
     X(budget, "budget")                                                                            \
     X(empty_server, "empty-server")                                                                \
     X(throughput, "throughput")                                                                    \
+    X(scripts, "scripts")                                                                          \
     X(footprint, "footprint")                                                                      \
     X(thinned_collections, "thinned-collections")                                                  \
     X(growth, "growth")                                                                            \

@@ -3,6 +3,7 @@
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from unittest import TestCase
 
 import redis
 
@@ -103,6 +104,56 @@ def parses_the_introspection_commands(cache):
     equal([client["name"] for client in cache.client_list()], ["scenario"])
     equal(cache.command()["get"]["arity"], 2)
     assert abs(cache.time()[0] - time.time()) < 60
+
+
+def takes_turns_under_a_lock(cache):
+    def add_one(_):
+        with cache.lock("mutex", timeout=20, sleep=0.001):
+            cache.set("total", int(cache.get("total") or 0) + 1)
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(add_one, range(100)))
+    equal(cache.get("total"), "100")
+
+    lock = cache.lock("mutex", timeout=100)
+    assert lock.acquire() and not cache.lock("mutex").acquire(blocking=False)
+    lock.extend(100)
+    assert 100 < cache.ttl("mutex") <= 200
+    lock.reacquire()
+    assert cache.ttl("mutex") <= 100
+    cache.set("mutex", "another's")
+    with TestCase().assertRaises(redis.exceptions.LockNotOwnedError):
+        lock.release()
+
+
+def reloads_a_flushed_script(cache):
+    add = cache.register_script("return redis.call('INCRBY', KEYS[1], ARGV[1])")
+    equal(add(["n"], [2]), 2)
+    cache.script_flush()
+    equal(add(["n"], [3]), 5)
+    cache.script_flush()
+    equal(add(["n"], [4], cache.pipeline()).execute(), [9])
+
+
+def serves_as_djangos_cache(client):
+    from django.conf import settings
+    from django.core.cache import cache
+
+    port = client.connection_pool.connection_kwargs["port"]
+    settings.configure(CACHES={"default": {"BACKEND": "django_redis.cache.RedisCache",
+                                           "LOCATION": f"redis://127.0.0.1:{port}/1"}})
+    cache.set_many({"page": {"title": "é"}, "hits": 1}, 100)
+    equal([cache.incr("hits", 4), cache.decr("hits")], [5, 4])
+    with TestCase().assertRaises(ValueError):
+        cache.incr("missing")
+    equal(cache.get_many(["page", "hits"]), {"page": {"title": "é"}, "hits": 4})
+    assert 0 < cache.ttl("hits") <= 100 and cache.persist("hits")
+    with cache.lock("mutex"):
+        assert not cache.lock("mutex").acquire(blocking=False)
+    equal(sorted(cache.keys("*")), ["hits", "page"])
+    equal(cache.delete_pattern("p*"), 1)
+    cache.clear()
+    equal(cache.get("hits"), None)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,9 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 #include "tests/support/client.h"
@@ -258,6 +260,63 @@ static void rewrite_says_why_it_cannot(void **state)
                  "-ERR The server is running without a config file");
 }
 
+static void a_daemon_that_cannot_load_its_data_fails_in_the_shell(void **state)
+{
+    const char *folder = test_folder();
+    const char *settings = test_format("daemonize yes\ndir %s\nlogfile log\n", folder);
+
+    (void)state;
+    assert_int_equal(rename(write_file("REDIS0010\xfe"), test_format("%s/dump.rdb", folder)), 0);
+    assert_refused(launch(write_file(settings), NULL, NULL), "the start failed: see log");
+}
+
+static bool has_heard(int fd, const char *state)
+{
+    char message[256] = "";
+
+    return recv(fd, message, sizeof message - 1, MSG_DONTWAIT) > 0 && strstr(message, state);
+}
+
+static void systemd_hears_of_readiness_after_the_load_and_of_stopping(void **state)
+{
+    const char *folder = test_folder();
+    struct server *first = server_start(SNUG, ARGV("--dir", folder));
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    struct client *client = client_connect(first);
+
+    (void)state;
+    assert_reply(client, "EVAL \"for i = 1, 3e5 do redis.call('set', i, 'a value ' .. i) end\" 0",
+                 "nil");
+    assert_reply(client, "SAVE", "+OK");
+    snprintf(address.sun_path, sizeof address.sun_path, "%s/notify", folder);
+    assert_int_equal(bind(fd, (struct sockaddr *)&address, sizeof address), 0);
+
+    struct server second = {.socket_path = test_format("%s/socket", folder)};
+    second.process = process_start(
+        ARGV("env", test_format("NOTIFY_SOCKET=%s", address.sun_path), server_program(SNUG),
+             write_file("daemonize yes\nsave \"\"\n"), "--supervised", "systemd", "--port", "0",
+             "--dir", folder, "--unixsocket", second.socket_path),
+        (struct process_options){0});
+    wait_until(has_heard(fd, "READY=1"));
+    assert_reply(await(&second), "DBSIZE", "300000");
+    assert_true(process_is_running(second.process));
+    process_signal(second.process, SIGTERM);
+    wait_until(has_heard(fd, "STOPPING=1"));
+    assert_int_equal(process_wait(second.process), 0);
+    close(fd);
+}
+
+static void an_option_without_effect_is_named_once(void **state)
+{
+    struct server *server =
+        launch(write_file("tls-port 0\ntls-ciphers a\nTLS-CIPHERS b\n"), NULL, NULL);
+
+    (void)state;
+    assert_reply(await(server), "PING", "+PONG");
+    assert_contains(process_stdout(server->process), "no effect in snug: tls-port tls-ciphers\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -271,6 +330,9 @@ int main(void)
         TEST(the_socket_of_a_killed_server_is_replaced),
         TEST(shutdown_removes_the_socket_and_the_pid_file),
         TEST(a_daemon_serves_and_defragments),
+        TEST(a_daemon_that_cannot_load_its_data_fails_in_the_shell),
+        TEST(systemd_hears_of_readiness_after_the_load_and_of_stopping),
+        TEST(an_option_without_effect_is_named_once),
         TEST(rewrite_touches_only_the_lines_that_are_wrong),
         TEST(rewrite_overrides_an_include_and_copies_nothing_from_it),
         TEST(rewrite_says_why_it_cannot),

@@ -401,6 +401,7 @@ int main(void)
         CATALOG("budget", SNUG, NULL),
         CATALOG("empty-server", SNUG, RSS_BOUND("limit_mb=100")),
         CATALOG("throughput", SNUG, NULL),
+        CATALOG("scripts", SNUG, NULL),
         CATALOG("footprint", SNUG, NULL),
         CATALOG("thinned-collections", SNUG, RSS_BOUND("slack=300")),
         CATALOG("growth", SNUG, "keys=2000000"),

@@ -26,7 +26,7 @@ static void write_commands(FILE *out, const struct registry *registry)
         {"set", "Sets"},          {"sorted-set", "Sorted sets"},
         {"generic", "Keys"},      {"transactions", "Transactions"},
         {"pubsub", "Pub/sub"},    {"connection", "Connections"},
-        {"server", "The server"},
+        {"scripting", "Scripts"}, {"server", "The server"},
     };
     size_t seen = 0;
 
