@@ -145,6 +145,24 @@ bool snapshot_swaps(const struct snapshot *snapshot)
     return snapshot->figures[F_SWAPPED] >= fmax(2 << 20, snapshot->figures[F_RSS] / 100);
 }
 
+/* Redis and Valkey defragment only on the jemalloc that they bundle. That one has an 8-byte
+ * quantum, and before Redis 7.2 it was older than 5.3. */
+bool snapshot_can_defragment(const struct snapshot *snapshot)
+{
+    const double *f = snapshot->figures;
+    const char *allocator = snapshot->words[W_ALLOCATOR];
+    enum flavour flavour = snapshot_flavour(snapshot);
+
+    if (flavour == FLAVOUR_SNUG || f[F_DEFRAG_ON] == 1 || f[F_DEFRAG_MISSES] > 0)
+        return true;
+    if (*allocator && !strcasestr(allocator, "jemalloc"))
+        return false;
+    if (flavour == FLAVOUR_REDIS && !snapshot_is_at_least(snapshot, 7, 2) &&
+        strcasestr(allocator, "jemalloc-5.3"))
+        return false;
+    return !(f[F_QUANTUM] > 8);
+}
+
 bool snapshot_restarted(const struct snapshot *before, const struct snapshot *now)
 {
     const char *was = before->words[W_RUN_ID];

@@ -98,6 +98,8 @@ const char *snapshot_product(const struct snapshot *snapshot);
 const char *snapshot_version(const struct snapshot *snapshot);
 /* Whether it has what Redis has had since this version. False if the version is unknown. */
 bool snapshot_is_at_least(const struct snapshot *snapshot, int major, int minor);
+/* False if its build is known to refuse `activedefrag yes`. */
+bool snapshot_can_defragment(const struct snapshot *snapshot);
 
 /* Whether enough of it is in swap to matter. */
 bool snapshot_swaps(const struct snapshot *snapshot);

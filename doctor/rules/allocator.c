@@ -5,23 +5,6 @@ enum {
     SHOWN = 3
 };
 
-/* Redis and Valkey defragment only on the jemalloc that they bundle. That one has an 8-byte
- * quantum, and before Redis 7.2 it was older than 5.3. */
-static bool can_defragment(const struct check *check)
-{
-    const double *f = check->f;
-    const char *allocator = check->now->words[W_ALLOCATOR];
-
-    if (check->flavour == FLAVOUR_SNUG || f[F_DEFRAG_ON] == 1 || f[F_DEFRAG_MISSES] > 0)
-        return true;
-    if (*allocator && !word_starts(check, W_ALLOCATOR, "jemalloc"))
-        return false;
-    if (check->flavour == FLAVOUR_REDIS && !snapshot_is_at_least(check->now, 7, 2) &&
-        word_starts(check, W_ALLOCATOR, "jemalloc-5.3"))
-        return false;
-    return !(f[F_QUANTUM] > 8);
-}
-
 static void advise_reload(struct check *check)
 {
     const double *f = check->f;
@@ -40,7 +23,7 @@ static void prescribe_defrag(struct check *check, double waste)
 {
     const double *f = check->f;
 
-    if (!can_defragment(check)) {
+    if (!snapshot_can_defragment(check->now)) {
         advise(check,
                "This build cannot defragment: it lacks the jemalloc that the feature needs.");
         advise_reload(check);
@@ -139,7 +122,7 @@ static void blind_fragmentation(struct check *check)
     evidence(check, "Without jemalloc's figures, holes cannot be told from free pages.");
     if (check->f[F_PEAK] > 1.2 * check->f[F_USED])
         evidence(check, "%s was in use at the peak.", as_size(check->f[F_PEAK]).text);
-    if (can_defragment(check))
+    if (snapshot_can_defragment(check->now))
         prescribe(check, "MEMORY PURGE");
     prescribe_defrag(check, gap);
 }
