@@ -50,7 +50,7 @@ static void add_value(json_t *entry, double value)
                                             value_at(values, 0), "max", value_at(values, last)));
 }
 
-void results_add_figure(json_t *server, const struct figure *figure)
+void results_add_figure(json_t *server, const struct measurement *figure)
 {
     json_t *figures = json_object_get(server, "figures");
     struct escaped name = escape(figure->name);

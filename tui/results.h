@@ -21,7 +21,7 @@ json_t *results_server(const json_t *results, size_t index);
 
 void results_set_name(json_t *server, const char *name);
 void results_set_error(json_t *server, const struct error *error);
-void results_add_figure(json_t *server, const struct figure *figure);
+void results_add_figure(json_t *server, const struct measurement *figure);
 void results_add_expectation(json_t *server, const struct expectation *expectation);
 
 /* Works out the status, and notes it in the document. */

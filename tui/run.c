@@ -29,7 +29,7 @@ static void on_said(void *context, const char *text)
     fprintf(narrator->out, "%s\n", escape(text).text);
 }
 
-static void on_recorded(void *context, const struct figure *figure)
+static void on_recorded(void *context, const struct measurement *figure)
 {
     const struct narrator *narrator = context;
     results_add_figure(narrator->server, figure);
@@ -61,7 +61,11 @@ static void run_once(const struct workload *workload, const char *program, json_
                      FILE *progress)
 {
     struct narrator narrator = {workload->name, server, progress};
-    const struct observer observer = {&narrator, on_identified, on_said, on_recorded, on_checked};
+    const struct observer observer = {.context = &narrator,
+                                      .identified = on_identified,
+                                      .said = on_said,
+                                      .recorded = on_recorded,
+                                      .checked = on_checked};
     struct error error;
     if (!workload_run(workload, program, &observer, &error)) {
         results_set_error(server, &error);

@@ -19,7 +19,7 @@ static const char *parse_repeat(void *field, char *text)
     return option_integer(field, text, 1, 1000) ? NULL : "a whole number from 1 to 1000";
 }
 
-static const char *parse_scale(void *field, char *text)
+const char *parse_scale(void *field, char *text)
 {
     char *end;
     double scale = *(double *)field = strtod(text, &end);

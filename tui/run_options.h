@@ -17,5 +17,7 @@ struct run_options {
     bool list, json, help;
 };
 
+option_parser parse_scale; /* double */
+
 bool run_options_parse(struct run_options *options, int argc, char **argv, struct error *error);
 void run_options_print_help(FILE *out);

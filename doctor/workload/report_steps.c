@@ -8,7 +8,8 @@
 static int step_identify(lua_State *lua)
 {
     const struct observer *observer = step_run(lua)->observer;
-    observer->identified(observer->context, luaL_checkstring(lua, 1));
+    if (observer->identified)
+        observer->identified(observer->context, luaL_checkstring(lua, 1));
     return 0;
 }
 
@@ -16,7 +17,8 @@ static int step_identify(lua_State *lua)
 static int step_say(lua_State *lua)
 {
     const struct observer *observer = step_run(lua)->observer;
-    observer->said(observer->context, luaL_checkstring(lua, 1));
+    if (observer->said)
+        observer->said(observer->context, luaL_checkstring(lua, 1));
     return 0;
 }
 
@@ -24,7 +26,7 @@ static int step_say(lua_State *lua)
 static int step_record(lua_State *lua)
 {
     const struct observer *observer = step_run(lua)->observer;
-    const struct figure figure = {
+    const struct measurement figure = {
         .name = luaL_checkstring(lua, 1),
         .value = luaL_checknumber(lua, 2),
         .unit = luaL_optstring(lua, 3, ""),
@@ -34,7 +36,8 @@ static int step_record(lua_State *lua)
     if (figure.better && strcmp(figure.better, "lower") != 0 &&
         strcmp(figure.better, "higher") != 0)
         return luaL_argerror(lua, 4, "must be 'lower' or 'higher'");
-    observer->recorded(observer->context, &figure);
+    if (observer->recorded)
+        observer->recorded(observer->context, &figure);
     return 0;
 }
 
@@ -49,7 +52,8 @@ static int step_check(lua_State *lua)
         .line = luaL_checkint(lua, 4),
         .met = lua_toboolean(lua, 5),
     };
-    observer->checked(observer->context, &expectation);
+    if (observer->checked)
+        observer->checked(observer->context, &expectation);
     return 0;
 }
 

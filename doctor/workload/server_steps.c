@@ -2,8 +2,8 @@
 #include <lua.h>
 
 #include "doctor/clock.h"
-#include "doctor/info.h"
 #include "doctor/collect/process.h"
+#include "doctor/info.h"
 #include "doctor/workload/affinity.h"
 #include "doctor/workload/steps.h"
 
@@ -91,15 +91,23 @@ static int step_pin(lua_State *lua)
     return 1;
 }
 
+bool run_start_server(struct run *run, struct error *error)
+{
+    const struct observer *observer = run->observer;
+    run->has_server =
+        instance_start(&run->server, run->program, run->workload->server_options, error);
+    if (run->has_server && observer->serving)
+        observer->serving(observer->context, run->server.socket_path);
+    return run->has_server;
+}
+
 /* restart(), while there is no traffic */
 static int step_restart(lua_State *lua)
 {
     struct run *run = step_run(lua);
     instance_stop(&run->server);
     sched_setaffinity(0, sizeof run->allowed, &run->allowed); /* for the server to inherit */
-    run->has_server =
-        instance_start(&run->server, run->program, run->workload->server_options, &run->error);
-    return run->has_server ? 0 : luaL_error(lua, "%s", run->error.text);
+    return run_start_server(run, &run->error) ? 0 : luaL_error(lua, "%s", run->error.text);
 }
 
 /* now() -> seconds */

@@ -23,6 +23,9 @@ struct run {
     struct error error;
 };
 
+/* Starts the run's server, and tells the observer where it is. */
+bool run_start_server(struct run *run, struct error *error);
+
 /* Each adds its steps to the table on top of the stack. */
 void server_steps_register(lua_State *lua, struct run *run);
 void report_steps_register(lua_State *lua, struct run *run);

@@ -70,8 +70,7 @@ bool workload_run(const struct workload *workload, const char *program,
     struct run run = {
         .observer = observer, .workload = workload, .program = program, .random = workload->seed};
     sched_getaffinity(0, sizeof run.allowed, &run.allowed);
-    run.has_server = instance_start(&run.server, program, workload->server_options, error);
-    if (!run.has_server)
+    if (!run_start_server(&run, error))
         return false;
 
     lua_State *lua = luaL_newstate();

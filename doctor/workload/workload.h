@@ -27,7 +27,7 @@ struct workload {
     char *const *server_options; /* NULL-terminated */
 };
 
-struct figure {
+struct measurement {
     const char *name;
     double value; /* finite */
     const char *unit;
@@ -41,12 +41,14 @@ struct expectation {
     bool met;
 };
 
-/* The strings last only for the call, and may come from the server: escape them. */
+/* The strings last only for the call, and may come from the server: escape them. Any of the
+ * functions may be NULL. */
 struct observer {
     void *context;
-    void (*identified)(void *context, const char *server); /* its name and version; comes first */
+    void (*serving)(void *context, const char *socket_path); /* first, and after each restart */
+    void (*identified)(void *context, const char *server);   /* its name and version */
     void (*said)(void *context, const char *text);
-    void (*recorded)(void *context, const struct figure *figure);
+    void (*recorded)(void *context, const struct measurement *figure);
     void (*checked)(void *context, const struct expectation *expectation);
 };
 
