@@ -4,6 +4,7 @@
 # make peers   Redis 7.0, Redis 8.8 and Valkey 9.1, under build/peers
 # make bench   snug beside those peers
 # make docs    remake the reference tables of commands and options
+# make screenshot   remake docs/top.svg from the screen of the demo
 # make lint    formatting, static analysis and include directions
 
 VERSION := 0.1.0
@@ -46,7 +47,7 @@ SERVER_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/server/*.c tests/inte
 
 link = mkdir -p $(@D) && $(CC) $(CFLAGS) $(WARNINGS) $(SANITIZERS) $(LDFLAGS) -pthread -o $@ $^
 
-.PHONY: all docs demo bench test peers lint packages clean
+.PHONY: all docs demo screenshot bench test peers lint packages clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -90,7 +91,10 @@ $(SKELETON): $(BUILD)/obj/doctor/trace/tracer.bpf.o
 $(BUILD)/obj/doctor/trace/tracer.o: $(SKELETON)
 
 demo: all
-	@$(BUILD)/bin/snug run demo
+	@$(BUILD)/bin/snug demo
+
+screenshot: all
+	docs/screenshot.py $(BUILD)/bin/snug >$(BUILD)/top.svg && mv $(BUILD)/top.svg docs/top.svg
 
 BENCH ?= random-deletes log-normal one-bad-class alternate-deletes under-writes budget \
 	empty-server throughput scripts footprint thinned-collections growth dead-keys mass-expiry \

@@ -11,9 +11,11 @@ static const struct subcommand {
     enum status (*main)(int argc, char **argv);
     const char *summary;
 } subcommands[] = {
-    {"trace", trace_main, "Show what the kernel does to a local server's memory"},
+    {"top", top_main, "Watch a server's memory, live"},
     {"doctor", doctor_main, "Account for a server's memory, and name what is wrong"},
+    {"trace", trace_main, "Show what the kernel does to a local server's memory"},
     {"run", run_main, "Run a scripted workload on one server, or on several side by side"},
+    {"demo", demo_main, "Watch a private server fragment and heal"},
     {0},
 };
 

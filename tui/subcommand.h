@@ -9,6 +9,8 @@ enum status {
     STATUS_UNKNOWN, /* the doctor's, whose others are severities, as monitoring plugins have it */
 };
 
+enum status demo_main(int argc, char **argv);
 enum status doctor_main(int argc, char **argv);
 enum status run_main(int argc, char **argv);
+enum status top_main(int argc, char **argv);
 enum status trace_main(int argc, char **argv);

@@ -1,0 +1,110 @@
+/* The size classes: how full each is, what packing would return, and whose keys live there. */
+#include <string.h>
+
+#include "tui/views/view.h"
+#include "tui/widgets/bar.h"
+
+#define LEAST_TENANCY 0.02
+
+enum {
+    CLASS,
+    METER,
+    FULL,
+    OBJECTS,
+    SLABS,
+    HELD,
+    WASTE,
+    RECLAIMABLE,
+    TENANTS,
+    COLUMNS
+};
+
+static const struct column columns[COLUMNS + 1] = {
+    [CLASS] = {"Class", COLUMN_NUMBER, 7},
+    [METER] = {"Use", COLUMN_METER, 8, .stretch = 1, .needs = 56},
+    [FULL] = {"Full", COLUMN_NUMBER, 4},
+    [OBJECTS] = {"Objects", COLUMN_NUMBER, 11, .needs = 110},
+    [SLABS] = {"Slabs", COLUMN_NUMBER, 7, .needs = 46},
+    [HELD] = {"Held", COLUMN_NUMBER, 7, .needs = 96},
+    [WASTE] = {"Waste", COLUMN_NUMBER, 7},
+    [RECLAIMABLE] = {"Reclaimable", COLUMN_NUMBER, 11},
+    [TENANTS] = {"Key patterns", COLUMN_TEXT, 18, .stretch = 2, .needs = 74},
+};
+
+/* The patterns with the largest shares of the class, first. */
+static struct cell tenants_of(const struct snapshot *snapshot, const struct bin *bin)
+{
+    const struct survey *survey = &snapshot->survey;
+    struct cell cell = {0};
+    double shares[SURVEY_PATTERNS] = {0};
+
+    for (size_t i = 0; i < survey->pattern_count; i++)
+        shares[i] = snapshot_tenancy(snapshot, &survey->patterns[i], bin);
+    for (;;) {
+        size_t most = 0, length = strlen(cell.text);
+
+        for (size_t i = 1; i < survey->pattern_count; i++)
+            most = shares[i] > shares[most] ? i : most;
+        if (!(shares[most] >= LEAST_TENANCY))
+            return cell;
+        if (snprintf(cell.text + length, CELL_SIZE - length, "%s%s %s", length ? ", " : "",
+                     survey->patterns[most].name,
+                     as_percent(shares[most]).text) >= (int)(CELL_SIZE - length))
+            return cell;
+        shares[most] = 0;
+    }
+}
+
+static struct phrase as_slabs(double count)
+{
+    return count < 1e6 ? as_count(count) : as_brief(count);
+}
+
+static void fill_class(const void *context, size_t row, struct cell *cells)
+{
+    const struct snapshot *snapshot = context;
+    const struct bin *bin = &snapshot->bins[row];
+    double full = bin_fullness(bin);
+
+    cells[CLASS] = cell_number(bin->size, as_class);
+    cells[CLASS].style = STYLE_STRONG;
+    cells[METER] =
+        cell_meter(full, bin_reclaimable(bin) > 0 ? bar_fill_style(full) : STYLE_FIXED_2);
+    cells[FULL] = cell_number(full, as_percent);
+    cells[OBJECTS] = cell_number(bin->live, as_count);
+    cells[SLABS] = cell_number(bin->slabs, as_slabs);
+    cells[HELD] = cell_number(bin->slabs * bin_slab_bytes(bin), as_size);
+    cells[WASTE] = cell_number(bin_waste(bin), as_size);
+    cells[RECLAIMABLE] = cell_number(bin_reclaimable(bin), as_size);
+    cells[TENANTS] = tenants_of(snapshot, bin);
+}
+
+static void draw_classes(const struct scene *scene, struct view_state *state, struct area area)
+{
+    const struct snapshot *now = &scene->node->now;
+    const struct table_rows rows = {columns, now->bin_count, now, fill_class, RECLAIMABLE, ""};
+    double held = 0, waste = 0, reclaimable = 0;
+    char note[160];
+
+    if (now->bin_count == 0) {
+        put_gap(area_frame(area, "Size classes", NULL), now, SOURCE_BINS,
+                "The server does not tell its size classes.");
+        return;
+    }
+    for (const struct bin *bin = now->bins; bin < now->bins + now->bin_count; bin++) {
+        held += bin->slabs * bin_slab_bytes(bin);
+        waste += bin_waste(bin);
+        reclaimable += bin_reclaimable(bin);
+    }
+    snprintf(note, sizeof note, "%s in slabs, %s waste, %s reclaimable", as_size(held).text,
+             as_size(waste).text, as_size(reclaimable).text);
+    draw_pane(state, 0, area, "Size classes", note, &rows);
+}
+
+const struct view classes_view = {
+    .name = "Size classes",
+    .short_name = "Classes",
+    .wants = WANT_BINS | WANT_KEYS,
+    .panes = 1,
+    .draw = draw_classes,
+};
