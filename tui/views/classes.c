@@ -1,7 +1,7 @@
 /* The size classes: how full each is, what packing would return, and whose keys live there. */
 #include <string.h>
 
-#include "tui/views/view.h"
+#include "tui/views/panels.h"
 #include "tui/widgets/bar.h"
 
 #define LEAST_TENANCY 0.02
@@ -82,11 +82,14 @@ static void fill_class(const void *context, size_t row, struct cell *cells)
 static void draw_classes(const struct scene *scene, struct view_state *state, struct area area)
 {
     const struct snapshot *now = &scene->node->now;
-    const struct table_rows rows = {columns, now->bin_count, now, fill_class, RECLAIMABLE, ""};
+    const struct table_rows rows = {columns,    now->bin_count, now,
+                                    fill_class, RECLAIMABLE,    "The server holds no data."};
     double held = 0, waste = 0, reclaimable = 0;
     char note[160];
 
-    if (now->bin_count == 0) {
+    if (area.height >= 4 * CHARTS_HEIGHT)
+        panel_charts(scene, cut_bottom(&area, CHARTS_HEIGHT));
+    if (!(now->sources & FROM(BINS))) {
         put_gap(area_frame(area, "Size classes", NULL), now, SOURCE_BINS,
                 "The server does not tell its size classes.");
         return;

@@ -158,13 +158,16 @@ static void draw_doctor(const struct scene *scene, struct view_state *state, str
         return;
     }
 
-    struct area line = cut_top(&area, 1);
+    /* Where rows are scarce, the first finding speaks for the verdict. */
+    struct area line = cut_top(&area, area.height > 24 || diagnosis->worst == SEVERITY_INFO);
     put_health(&line, diagnosis->worst);
     put(&line, STYLE_PLAIN, "%s", diagnosis->verdict);
     draw_pane(state, FINDINGS_PANE, cut_top(&area, table_height(findings.count, room)), "Findings",
               NULL, &findings);
-    draw_pane(state, TIMELINE_PANE, cut_bottom(&area, table_height(episodes.count, room)),
-              "Timeline", NULL, &episodes);
+    draw_pane(
+        state, TIMELINE_PANE,
+        cut_bottom(&area, table_height(episodes.count, room + (state->focus == TIMELINE_PANE) * 4)),
+        "Timeline", NULL, &episodes);
     if (area.height < TABLE_TRIM)
         return;
 
@@ -174,7 +177,8 @@ static void draw_doctor(const struct scene *scene, struct view_state *state, str
         draw_episode(&node->timeline.episodes[row], &(struct scroll){0}, area);
         return;
     }
-    if (area.width >= 150 && row < (state->focus == FINDINGS_PANE ? findings : episodes).count)
+    if (area.width >= 150 && (diagnosis->sizing.text[0] || diagnosis->unchecked_count) &&
+        row < (state->focus == FINDINGS_PANE ? findings : episodes).count)
         draw_verdict(diagnosis, &(struct scroll){0}, cut_right(&area, area.width * 2 / 5));
     draw_subject(node, doctor_subject(node, state->focus, row), &(struct scroll){0}, area);
 }

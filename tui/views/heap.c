@@ -8,7 +8,6 @@
 enum {
     SQUARE_CELLS = 120, /* from this width, a cell takes two columns */
     CLASS_LABEL_WIDTH = 14,
-    CHARTS_HEIGHT = 12,
 };
 
 static const char *shade_of(enum style fill)
@@ -136,7 +135,7 @@ static void draw_occupancy(const struct scene *scene, struct area area, const ch
     struct area inside = area_frame(area, "Occupancy by size class", "not a map of addresses");
     double slabs = 0, live = 0;
 
-    if (now->bin_count == 0) {
+    if (!(now->sources & FROM(BINS))) {
         put_gap(inside, now, SOURCE_BINS, "The server does not tell its size classes.");
         return;
     }
@@ -163,12 +162,8 @@ static void draw_occupancy(const struct scene *scene, struct area area, const ch
 static void draw_heap(const struct scene *scene, struct view_state *state, struct area area)
 {
     (void)state;
-    if (area.height >= 3 * CHARTS_HEIGHT) {
-        struct area charts = cut_bottom(&area, CHARTS_HEIGHT);
-
-        panel_ratio(scene, cut_left(&charts, charts.width / 2));
-        panel_memory(scene, charts);
-    }
+    if (area.height >= 3 * CHARTS_HEIGHT)
+        panel_charts(scene, cut_bottom(&area, CHARTS_HEIGHT));
     if (snapshot_flavour(&scene->node->now) != FLAVOUR_SNUG)
         draw_occupancy(scene, area, "Only snug tells where its slabs are.");
     else if (scene->replaying)

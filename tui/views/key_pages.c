@@ -76,15 +76,16 @@ static void write_big_keys(struct page *page, const struct survey *survey,
     }
 }
 
-void draw_pattern_page(const struct snapshot *snapshot, struct view_state *state, struct area area)
+void draw_pattern_page(const struct snapshot *snapshot, const char *name, struct scroll *scroll,
+                       struct area area)
 {
     const struct survey *survey = &snapshot->survey;
     const struct pattern *pattern = survey->patterns, *end = pattern + survey->pattern_count;
-    struct page page = page_begin(area_frame(area, "Pattern", NULL), &state->scroll);
+    struct page page = page_begin(area_frame(area, "Pattern", NULL), scroll);
 
-    while (pattern < end && strcmp(pattern->name, state->subject) != 0)
+    while (pattern < end && strcmp(pattern->name, name) != 0)
         pattern++;
-    page_heading(&page, state->subject);
+    page_heading(&page, name);
     if (pattern < end) {
         write_figures(&page, snapshot, pattern);
         write_classes(&page, snapshot, pattern);
@@ -95,15 +96,16 @@ void draw_pattern_page(const struct snapshot *snapshot, struct view_state *state
     page_end(&page);
 }
 
-void draw_key_page(const struct snapshot *snapshot, struct view_state *state, struct area area)
+void draw_key_page(const struct snapshot *snapshot, const char *name, struct scroll *scroll,
+                   struct area area)
 {
     const struct survey *survey = &snapshot->survey;
     const struct big_key *key = survey->big_keys, *end = key + survey->big_key_count;
-    struct page page = page_begin(area_frame(area, "Key", NULL), &state->scroll);
+    struct page page = page_begin(area_frame(area, "Key", NULL), scroll);
 
-    while (key < end && strcmp(key->name, state->subject) != 0)
+    while (key < end && strcmp(key->name, name) != 0)
         key++;
-    page_heading(&page, state->subject);
+    page_heading(&page, name);
     if (key < end) {
         page_fact(&page, "type", "%s, in database %s", key->type, as_count(key->database).text);
         page_fact(&page, "memory", "%s", as_size(key->bytes).text);

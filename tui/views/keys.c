@@ -11,6 +11,7 @@ enum {
 
 enum {
     EXPIRY_WIDTH = 33,
+    PREVIEW_HEIGHT = 19,
     LOWER_HEIGHT = HORIZONS + 2,
 };
 
@@ -104,6 +105,21 @@ static void draw_absence(const struct scene *scene, struct area area)
         put_notice(area, "Sampling the keys...", "This goes on only while the view is open.");
 }
 
+static const char *key_subject(const struct node *node, int pane, size_t row)
+{
+    const struct survey *survey = &node->now.survey;
+
+    if (pane == PATTERNS_PANE)
+        return row < survey->pattern_count ? survey->patterns[row].name : "";
+    return row < survey->big_key_count ? survey->big_keys[row].name : "";
+}
+
+static void draw_page(const struct snapshot *now, int pane, const char *name, struct scroll *scroll,
+                      struct area area)
+{
+    (pane == PATTERNS_PANE ? draw_pattern_page : draw_key_page)(now, name, scroll, area);
+}
+
 static void draw_keys(const struct scene *scene, struct view_state *state, struct area area)
 {
     const struct snapshot *now = &scene->node->now;
@@ -120,7 +136,7 @@ static void draw_keys(const struct scene *scene, struct view_state *state, struc
         return;
     }
     if (state->subject[0]) {
-        (state->focus == PATTERNS_PANE ? draw_pattern_page : draw_key_page)(now, state, area);
+        draw_page(now, state->focus, state->subject, &state->scroll, area);
         return;
     }
     if (area.height >= LOWER_HEIGHT + 6) {
@@ -139,16 +155,13 @@ static void draw_keys(const struct scene *scene, struct view_state *state, struc
     else
         snprintf(note, sizeof note, "estimated from %s of %s keys", as_count(survey->sampled).text,
                  as_count(survey->keys).text);
+
+    struct area preview =
+        cut_bottom(&area, area.height >= 2 * PREVIEW_HEIGHT && patterns.count ? PREVIEW_HEIGHT : 0);
     draw_pane(state, PATTERNS_PANE, area, "Key patterns", note, &patterns);
-}
-
-static const char *key_subject(const struct node *node, int pane, size_t row)
-{
-    const struct survey *survey = &node->now.survey;
-
-    if (pane == PATTERNS_PANE)
-        return row < survey->pattern_count ? survey->patterns[row].name : "";
-    return row < survey->big_key_count ? survey->big_keys[row].name : "";
+    draw_page(now, state->focus,
+              key_subject(scene->node, state->focus, (size_t)state->panes[state->focus].chosen),
+              &(struct scroll){0}, preview);
 }
 
 const struct view keys_view = {

@@ -66,8 +66,7 @@ static void draw_nodes(const struct scene *scene, struct view_state *state, stru
         struct scene its = *scene;
 
         its.node = &scene->nodes[chosen];
-        panel_ratio(&its, cut_left(&preview, preview.width / 2));
-        panel_memory(&its, preview);
+        panel_charts(&its, preview);
     }
 }
 

@@ -88,7 +88,9 @@ static void draw_bands(const struct chart *chart, struct area margin)
         taken = y;
         chart_rule(chart, band->floor + 1e-6, STYLE_FRAME);
         cut_top(&label, y);
-        put(&label, band->style, " %.1f %s", band->floor, margin.width > 4 ? band->name : "");
+        put(&label, band->style, " %.1f", band->floor);
+        if (label.width > 0)
+            put(&label, band->style, " %s", band->name);
     }
 }
 
@@ -99,18 +101,22 @@ void panel_ratio(const struct scene *scene, struct area area)
 
     put_ratio(scene->node, cut_top(&inside, 1));
 
-    struct area axis = cut_left(&inside, CHART_AXIS_WIDTH - 2);
-    struct area margin = cut_right(&inside, inside.width >= 30 ? 12 : 5);
+    struct area axis = cut_left(&inside, inside.width >= 50 ? CHART_AXIS_WIDTH - 2 : 0);
+    struct area margin = cut_right(&inside, inside.width >= 30 ? 11 : 4);
     scene_columns(scene, &inside, columns);
 
     /* Harmless spikes, as of a server that has just started, do not set the scale. */
-    double peak = known_or(scene->node->latest.values[SERIES_RATIO], 0), low = 0.75;
+    double peak = known_or(scene->node->latest.values[SERIES_RATIO], 0);
+    double low = inside.height < CHART_TALL ? 0.75 : 0;
     for (int x = 0; x < inside.width; x++) {
         peak = is_harmless(&columns[x]) ? peak : fmax(peak, columns[x].values[SERIES_RATIO]);
         low = columns[x].values[SERIES_RATIO] < 0.8 ? 0 : low;
     }
     struct chart chart = {inside, peak > 6 ? 0 : low, chart_ceiling(fmax(2.5, peak * HEADROOM))};
 
+    if (axis.width == 0)
+        put_line(&(struct area){margin.x, margin.y, margin.width, margin.height}, STYLE_MUTED,
+                 " %.*f", chart.high < 10, chart.high);
     draw_bands(&chart, margin);
     for (int x = 0; x < inside.width; x++)
         chart_column(&chart, x, columns[x].values[SERIES_RATIO], ratio_style(&columns[x]));
@@ -163,4 +169,10 @@ void panel_memory(const struct scene *scene, struct area area)
     mark_restarts(&chart, columns);
     chart_label_values(&chart, axis, as_size);
     chart_label_time(&chart, scene->seconds);
+}
+
+void panel_charts(const struct scene *scene, struct area area)
+{
+    panel_ratio(scene, cut_left(&area, area.width / 2));
+    panel_memory(scene, area);
 }

@@ -8,16 +8,17 @@ enum {
     ENTRY_WIDTH = 36,
     WIDE_ENTRY_WIDTH = 44, /* with room for a percentage */
     ENTRY_GAP = 3,
+    SHADES = 4,
 };
 
 static const struct {
-    enum style styles[2]; /* neighbours of one kind take turns */
+    enum style styles[SHADES]; /* the accounts of a kind take turns, in their order */
     enum glyph colourless;
 } looks[] = {
-    [KIND_DATA] = {{STYLE_DATA, STYLE_DATA_2}, GLYPH_SOLID},
-    [KIND_BUFFER] = {{STYLE_BUFFER, STYLE_BUFFER_2}, GLYPH_DARK},
-    [KIND_WASTE] = {{STYLE_WASTE, STYLE_WASTE_2}, GLYPH_LIGHT},
-    [KIND_FIXED] = {{STYLE_FIXED, STYLE_FIXED_2}, GLYPH_MEDIUM},
+    [KIND_DATA] = {{STYLE_DATA, STYLE_DATA_2, STYLE_DATA, STYLE_DATA_2}, GLYPH_SOLID},
+    [KIND_BUFFER] = {{STYLE_BUFFER, STYLE_BUFFER_2, STYLE_BUFFER, STYLE_BUFFER_2}, GLYPH_DARK},
+    [KIND_WASTE] = {{STYLE_FILL_3, STYLE_CRITICAL, STYLE_WASTE, STYLE_WASTE_2}, GLYPH_LIGHT},
+    [KIND_FIXED] = {{STYLE_FIXED, STYLE_FIXED_2, STYLE_FIXED, STYLE_FIXED_2}, GLYPH_MEDIUM},
 };
 
 struct entry {
@@ -42,20 +43,22 @@ static size_t choose_entries(const struct ledger *ledger, struct entry *entries,
 {
     size_t count = 0, turns[KIND_FIXED + 1] = {0};
 
-    for (size_t i = 0; i < ACCOUNTS; i++)
+    for (size_t i = 0; i < ACCOUNTS; i++) {
+        const struct account_row *row = &account_rows[i];
+        enum style style = looks[row->kind].styles[turns[row->kind]++ % SHADES];
+
         if (known_or(ledger->bytes[i], 0) != 0)
-            entries[count++] = (struct entry){account_rows[i].name, ledger->bytes[i],
-                                              ledger->estimated[i], account_rows[i].kind, 0};
+            entries[count++] =
+                (struct entry){row->name, ledger->bytes[i], ledger->estimated[i], row->kind, style};
+    }
     qsort(entries, count, sizeof *entries, by_size);
     if (count > room) {
         struct entry *rest = &entries[room - 1];
 
         for (; count > room; count--)
             rest->bytes += entries[count - 1].bytes;
-        *rest = (struct entry){.name = "the rest", .bytes = rest->bytes, .kind = KIND_FIXED};
+        *rest = (struct entry){"the rest", rest->bytes, false, KIND_FIXED, STYLE_FRAME};
     }
-    for (size_t i = 0; i < count; i++)
-        entries[i].style = looks[entries[i].kind].styles[turns[entries[i].kind]++ % 2];
     return count;
 }
 

@@ -1,10 +1,15 @@
-/* The framed parts of the overview. The heap map borrows some. */
+/* The framed parts of the overview. Other views borrow the charts, where they have room. */
 #pragma once
 
 #include "tui/views/view.h"
 
+enum {
+    CHARTS_HEIGHT = 12 /* when they are borrowed */
+};
+
 void panel_ratio(const struct scene *scene, struct area area);
 void panel_memory(const struct scene *scene, struct area area);
+void panel_charts(const struct scene *scene, struct area area); /* those two, side by side */
 void panel_ledger(const struct scene *scene, struct area area);
 void panel_defrag(const struct scene *scene, struct area area);
 void panel_activity(const struct scene *scene, struct area area);

@@ -4,7 +4,6 @@
 
 enum {
     EIGHTHS = 8,
-    ROWS_FOR_MIDDLE_LABEL = 7,
     COLUMNS_FOR_MIDDLE_LABEL = 60,
 };
 
@@ -125,7 +124,7 @@ void chart_label_values(const struct chart *chart, struct area axis,
 {
     double middle = (chart->low + chart->high) / 2;
 
-    if (chart->plot.height >= ROWS_FOR_MIDDLE_LABEL)
+    if (chart->plot.height >= CHART_TALL)
         label_row(axis, chart_row(chart, middle), format(middle));
     if (chart->plot.height > 1)
         label_row(axis, chart->plot.height - 1, format(chart->low));
@@ -146,7 +145,9 @@ void chart_label_time(const struct chart *chart, double seconds)
 
 void chart_sparkline(struct area area, const double *values, enum style style)
 {
-    struct chart chart = {area, 0, chart_peak(values, area.width)};
+    /* The top of the area stays clear, to part it from one above. */
+    double fill = 1 - 0.25 / fmax(area.height, 1);
+    struct chart chart = {area, 0, chart_peak(values, area.width) / fill};
 
     for (int x = 0; x < area.width; x++)
         if (values[x] == 0)

@@ -7,6 +7,7 @@
 enum {
     CHART_COLUMNS = 1024, /* the most that are drawn */
     CHART_AXIS_WIDTH = 8,
+    CHART_TALL = 10, /* from this height, the middle has a label too */
 };
 
 struct chart {

@@ -70,6 +70,9 @@ local function serve(seconds, condition)
     readers:stop()
 end
 
+if opt.watched then
+    config { maxmemory = math.ceil(1.25 * full_scale) + 32 * MB, ["maxmemory-policy"] = "allkeys-lru" }
+end
 while opt.watched do
     fill()
     serve(2)
