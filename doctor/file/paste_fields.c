@@ -9,7 +9,8 @@
 #include "doctor/replies.h"
 
 #define DIGITS "0123456789"
-#define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ" DIGITS "_.-"
+#define LOWER_CASE "abcdefghijklmnopqrstuvwxyz"
+#define NAME_LETTERS LOWER_CASE "ABCDEFGHIJKLMNOPQRSTUVWXYZ" DIGITS "_.-"
 
 /* How a name stands in the text, which tells a field from a word in a sentence. */
 struct setting {
@@ -103,22 +104,29 @@ static bool is_info(struct field_scan *scan, const char *name)
     return !ONE_OF(name, "keys", "expires", "address") && replies_read_info(scan->scratch, line);
 }
 
-/* Sets the field's source and gives it its usual name, if it is one that we know. */
-static bool recognise(struct field_scan *scan, struct pasted_field *field, struct setting setting)
+/* A _human field stands in for its exact one, and a listpack setting has an older name. */
+static void drop_synonyms(struct field_scan *scan, struct pasted_field *field)
 {
-    char *name = field->name;
-    char *human = strcasestr(name, "_human"), *listpack = strcasestr(name, "listpack");
-    bool apart = setting.quoted || setting.leading;
+    char *human = strcasestr(field->name, "_human");
+    char *listpack = strcasestr(field->name, "listpack");
 
     if (human && !human[strlen("_human")]) {
         *human = '\0';
         field->spare = true;
     }
-    if (listpack && !snapshot_note(scan->scratch, SOURCE_CONFIG, name, "")) {
+    if (listpack && !snapshot_note(scan->scratch, SOURCE_CONFIG, field->name, "")) {
         memmove(listpack, listpack + 1, strlen(listpack));
         memcpy(listpack, "ziplist", sizeof "ziplist" - 1);
     }
+}
 
+/* Sets the field's source and gives it its usual name, if it is one that we know. */
+static bool recognise(struct field_scan *scan, struct pasted_field *field, struct setting setting)
+{
+    const char *name = field->name;
+    bool apart = setting.quoted || setting.leading;
+
+    drop_synonyms(scan, field);
     if (apart && strcasecmp(name, "maxmemory-policy") == 0)
         rename_field(field, SOURCE_INFO, word_rows[W_POLICY].name);
     else if (apart && strcasecmp(name, "maxmemory") == 0 && (!setting.colon || setting.quoted))
@@ -255,12 +263,31 @@ static const char *read_value(const char *at, struct pasted_field *field, bool *
     return *at == '{' ? read_dictionary(at, field) : read_text(at, form, field);
 }
 
+static bool is_heading(const char *text, const char *word)
+{
+    return word - text >= 2 && strncmp(word - 2, "# ", 2) == 0;
+}
+
+/* Whether a plain word comes just before or after. People round what they quote, and that must not
+ * pass for a second sample. */
+static bool is_in_sentence(const char *text, const char *name, const char *end)
+{
+    const char *word = name > text && name[-1] == ' ' ? name - 1 : NULL;
+    size_t after = *end == ' ' ? strspn(end + 1, LOWER_CASE) : 0;
+
+    if (after && strchr(" ,?\n", end[after + 1]))
+        return true;
+    while (word && word > text && isalpha((unsigned char)word[-1]))
+        word--;
+    return word && *word != ' ' && (word == text || isspace((unsigned char)word[-1])) &&
+           !is_heading(text, word);
+}
+
 /* The headings under which no line means none. */
 static bool read_heading(const struct field_scan *scan, const char *name,
                          struct pasted_field *field)
 {
-    if (name - scan->text < 2 || strncmp(name - 2, "# ", 2) != 0 ||
-        !ONE_OF(field->name, "Keyspace", "Errorstats"))
+    if (!is_heading(scan->text, name) || !ONE_OF(field->name, "Keyspace", "Errorstats"))
         return false;
     snprintf(field->name, sizeof field->name, "# %.*s", (int)(scan->cursor - name), name);
     return true;
@@ -295,6 +322,8 @@ enum scan_result paste_next_field(struct field_scan *scan, struct pasted_field *
         }
         if (end) {
             field->database = strcasestr(field->name, ".hashtable.") ? scan->database : 0;
+            field->spare |= field->source == SOURCE_INFO && form_of(field) == FORM_NUMBER &&
+                            is_in_sentence(scan->text, name, end);
             scan->cursor = end;
             return SCAN_FIELD;
         }

@@ -159,8 +159,8 @@ void paste_clean(char *text)
         size_t length = is_command(line) ? 0 : strlen(line);
         while (length && line[length - 1] == ' ')
             length--;
-        memmove(out, line, length);
-        out += length;
-        *out++ = text ? '\n' : '\0';
+        line[length] = text ? '\n' : '\0';
+        memmove(out, line, length + 1);
+        out += length + 1;
     }
 }

@@ -115,11 +115,15 @@ static bool put(struct recorder *recorder, const char *text)
 bool recorder_add(struct recorder *recorder, const struct snapshot *snapshot, struct error *error)
 {
     struct written *last = last_written(recorder, snapshot->words[W_ADDRESS]);
+
+    if (!last)
+        return fail(recorder, error);
+
     /* Equal surveys that differ in their padding are merely written twice. */
-    bool same = last && snapshot->survey.sampled > 0 &&
+    bool same = snapshot->survey.sampled > 0 &&
                 memcmp((const char *)&last->survey, (const char *)&snapshot->survey,
                        sizeof last->survey) == 0;
-    char *line = last ? snapshot_to_line(snapshot, same) : NULL;
+    char *line = snapshot_to_line(snapshot, same);
     bool added = (line && (!recorder->mid_line || put(recorder, "\n")) && put(recorder, line)) ||
                  fail(recorder, error);
 

@@ -32,7 +32,7 @@ struct member {
     .name = #field, .offset = offsetof(struct type, field), .size = sizeof PART(type, field)
 // clang-format off
 #define ONE(type, field) {PLACE(type, field), .shape = _Generic(PART(type, field), double: NUMBER, bool: FLAG, char *: TEXT)}
-#define ARRAY(type, field, members, at) {PLACE(type, field), .shape = LIST, .items = members, .item_size = sizeof *PART(type, field), .count_offset = at}
+#define ARRAY(type, field, members, at) {PLACE(type, field), .shape = LIST, .items = (members), .item_size = sizeof *PART(type, field), .count_offset = (at)}
 // clang-format on
 #define COUNTED(type, field, members, count)                                                       \
     ARRAY(type, field, members, offsetof(struct type, count))

@@ -258,6 +258,10 @@ static void a_few_lines_are_enough(void **state)
     assert_true(two->before.figures[F_USED] == 1 && two->now.figures[F_USED] == 2);
     assert_true(two->before.figures[F_MAXMEMORY] == 9 && two->now.figures[F_MAXMEMORY] == 9);
     assert_false(paste("Why used_memory:5?\nused_memory_rss:7\nused_memory:5")->has_before);
+    assert_figure("used_memory:8\nmem_fragmentation_ratio:5.23\nIs mem_fragmentation_ratio: 5.2?",
+                  F_USED, 8);
+    assert_figure("mem_fragmentation_ratio:5.23\nmem_fragmentation_ratio: 5.2 seems high", F_RATIO,
+                  5.23);
     assert_figure("used_memory: 1,234,567", F_USED, 1234567);
     assert_figure("| used_memory | 1 234 567 |", F_USED, 1234567);
     assert_figure("**used\\_memory**: `12`", F_USED, 12);
@@ -327,7 +331,7 @@ static void what_cannot_be_read_is_refused_with_the_reason(void **state)
     assert_true(open_bytes("VALKEY080\xfa", 10)->is_rdb);
 }
 
-#define ON(function, kind) test_case(#function " [" #kind "]", function, (void *)kind)
+#define ON(function, kind) test_case(#function " [" #kind "]", function, (void *)(kind))
 #define ON_ALL(function)                                                                           \
     ON(function, SNUG), ON(function, VALKEY_9), ON(function, REDIS_8), ON(function, REDIS_7)
 
