@@ -5,13 +5,13 @@
 
 #include "core/commands/info.h"
 #include "core/persist/rdb_sink.h"
+#include "core/store/entries.h"
 #include "core/store/members.h"
 #include "core/store/string.h"
 #include "core/store/zset.h"
 
 enum {
-    PREFETCH_AHEAD = 16,
-    CACHE_LINE = 64,
+    KEYS_PER_REPORT = 1024
 };
 
 /* The fields of a hash that are to be written. */
@@ -195,11 +195,14 @@ static void put_usage(struct writer *writer, const struct entry *entry)
     }
 }
 
-static void put_key(struct writer *writer, const struct entry *entry)
+static bool put_key(void *context, const struct entry *entry)
 {
-    writer->keys_done++;
+    struct writer *writer = context;
+
+    if (++writer->keys_done % KEYS_PER_REPORT == 0 || value_has_root(entry))
+        child_report(writer->server, writer->keys_done);
     if (!is_wanted(writer, entry))
-        return;
+        return true;
     if (entry_deadline(entry) != NO_DEADLINE) {
         sink_byte(&writer->sink, RDB_OP_DEADLINE_MS);
         sink_fixed(&writer->sink, (uint64_t)entry_deadline(entry), 8);
@@ -208,43 +211,18 @@ static void put_key(struct writer *writer, const struct entry *entry)
     sink_byte(&writer->sink, type_of(writer, entry));
     sink_text(&writer->sink, entry_name(entry));
     put_value(writer, entry);
-}
-
-/* Visits the entries whose slots have all of `flags`, fetching each well before its turn. */
-static void each_entry(struct writer *writer, const struct table *table, slot_t flags,
-                       void (*visit)(struct writer *writer, const struct entry *entry))
-{
-    const char *entries[SEGMENT_FULL_SIZE + 1];
-    uint64_t hash = 0;
-
-    do {
-        const struct segment *segment = table_segment(table, hash);
-        size_t count = 0;
-
-        for (size_t i = 0; i < segment->size; i++) {
-            entries[count] = slot_item(segment->slots[i]);
-            count += segment->slots[i] && (segment->slots[i] & flags) == flags;
-        }
-        for (size_t i = 0; i < count + PREFETCH_AHEAD; i++) {
-            if (i < count) {
-                __builtin_prefetch(entries[i]);
-                __builtin_prefetch(entries[i] + CACHE_LINE);
-                __builtin_prefetch(entries[i] + 2 * (size_t)CACHE_LINE);
-            }
-            if (i >= PREFETCH_AHEAD)
-                visit(writer, (const struct entry *)entries[i - PREFETCH_AHEAD]);
-        }
-        child_report(writer->server, writer->keys_done);
-        hash = segment_end(segment, hash);
-    } while (hash && !writer->sink.error);
+    return !writer->sink.error;
 }
 
 /* ---- The whole ---- */
 
-static void look_for_field_deadlines(struct writer *writer, const struct entry *entry)
+static bool look_for_field_deadlines(void *context, const struct entry *entry)
 {
-    if (!writer->has_field_deadlines && is_wanted(writer, entry))
-        writer->has_field_deadlines = writer->fields.first_deadline;
+    struct writer *writer = context;
+
+    if (is_wanted(writer, entry) && writer->fields.first_deadline)
+        writer->has_field_deadlines = true;
+    return !writer->has_field_deadlines;
 }
 
 static void put_aux(struct rdb_sink *sink, const char *name, struct atom value)
@@ -264,8 +242,7 @@ static void put_header(struct writer *writer, const struct rdb_choices *choices)
     /* Whatever has a deadline is on the schedule. */
     for (int64_t i = 0; i < server->config.databases; i++)
         if (server->spaces[i].schedule.urgency)
-            each_entry(writer, &server->spaces[i].table, SLOT_HAS_FIELD_DEADLINES,
-                       look_for_field_deadlines);
+entries_visit(&server->spaces[i], SLOT_HAS_FIELD_DEADLINES, look_for_field_deadlines, writer);
     snprintf(magic, sizeof magic,
              version_of(writer) == RDB_VERSION_VALKEY ? "VALKEY%03u" : "REDIS%04u",
              version_of(writer));
@@ -294,7 +271,7 @@ static void put_database(struct writer *writer, size_t number)
     sink_byte(&writer->sink, RDB_OP_SIZES);
     sink_length(&writer->sink, space->table.count);
     sink_length(&writer->sink, space->deadlines);
-    each_entry(writer, &space->table, 0, put_key);
+    entries_visit(space, 0, put_key, writer);
 }
 
 bool rdb_write(struct server *server, int fd, const struct rdb_choices *choices)

@@ -40,12 +40,12 @@ static void require(struct assembly *assembly, bool condition, enum assembly_res
 
 /* ---- The run ---- */
 
-static void gather(struct assembly *assembly, struct element element)
+static void gather_field(struct buffer *run, const struct pair *field)
 {
-    char *end = buffer_reserve(&assembly->run, element_size(&element));
+    char *end = buffer_reserve(run, atom_room(field->name) + atom_room(field->value));
 
     if (end)
-        assembly->run.end += (size_t)(element_write(end, &element) - end);
+        run->end += (size_t)(atom_write(atom_write(end, field->name), field->value) - end);
 }
 
 /* Looks at every `stride`th element of a run. The table holds offsets, above 16 bits of hash. */
@@ -122,8 +122,7 @@ static void add_field(struct assembly *assembly, const struct pair *field)
     char rooms[2][INTEGER_TEXT_SIZE];
 
     if (assembly->gathering && field_is_packable(assembly, field)) {
-        gather(assembly, atom_element(field->name));
-        gather(assembly, atom_element(field->value));
+        gather_field(&assembly->run, field);
         return;
     }
     if (assembly->gathering)

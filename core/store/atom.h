@@ -71,6 +71,20 @@ static inline struct element atom_element(struct atom atom)
                      : element_of_integer(atom.integer);
 }
 
+/* The most room that it takes as an element. */
+static inline size_t atom_room(struct atom atom)
+{
+    return ELEMENT_HEAD_LIMIT + (atom.text ? atom.len : 0);
+}
+
+/* Writes it as an element, and returns the byte after. */
+static inline char *atom_write(char *at, struct atom atom)
+{
+    if (!atom.text)
+        return element_write_integer(at, atom.integer);
+    return mempcpy(element_write_length(at, atom.len), atom.text, atom.len);
+}
+
 /* Takes the address of an encoded element. */
 static inline struct atom atom_read(const char *at)
 {

@@ -1,34 +1,21 @@
 #include "core/store/element.h"
 
-#include "core/base/compact.h"
-
 struct element element_of_integer(int64_t value)
 {
-    struct element element = {.head_len = 1, .text = {"", 0}};
+    struct element element = {.text = {"", 0}};
 
-    if (value >= 0 && value < ELEMENT_LONG - ELEMENT_TINY) {
-        element.head[0] = (char)(ELEMENT_TINY + value);
-        return element;
-    }
-
-    size_t size = compact_size(value);
-    element.head[0] = (char)(ELEMENT_LONG + size);
-    element.head_len = (uint8_t)(1 + size);
-    compact_write(element.head + 1, value, size);
+    element.head_len = (uint8_t)(element_write_integer(element.head, value) - element.head);
     return element;
 }
 
 struct element element_of(struct bytes value)
 {
-    struct element element = {.head = {(char)value.len}, .head_len = 1, .text = value};
+    struct element element = {.text = value};
     int64_t integer;
 
     if (number_parse(value, &integer))
         return element_of_integer(integer);
-    if (value.len >= ELEMENT_TINY) {
-        element.head[0] = (char)ELEMENT_LONG;
-        element.head_len = (uint8_t)(varint_write(element.head + 1, value.len) - element.head);
-    }
+    element.head_len = (uint8_t)(element_write_length(element.head, value.len) - element.head);
     return element;
 }
 

@@ -9,6 +9,7 @@
  * their encodings are. */
 #pragma once
 
+#include "core/base/compact.h"
 #include "core/base/number.h"
 #include "core/base/varint.h"
 
@@ -34,8 +35,28 @@ static inline size_t element_size(const struct element *element)
     return element->head_len + element->text.len;
 }
 
-/* Returns the byte after it. */
+/* These return the byte after what they have written. */
 char *element_write(char *at, const struct element *element);
+
+static inline char *element_write_integer(char *at, int64_t value)
+{
+    if (value >= 0 && value < ELEMENT_LONG - ELEMENT_TINY) {
+        *at = (char)(ELEMENT_TINY + value);
+        return at + 1;
+    }
+
+    size_t size = compact_size(value);
+    *at = (char)(ELEMENT_LONG + size);
+    compact_write(at + 1, value, size);
+    return at + 1 + size;
+}
+
+/* The head of a text. */
+static inline char *element_write_length(char *at, size_t length)
+{
+    *at = (char)(length < ELEMENT_TINY ? length : ELEMENT_LONG);
+    return length < ELEMENT_TINY ? at + 1 : varint_write(at + 1, length);
+}
 
 /* The rest take the address of an encoded element. */
 

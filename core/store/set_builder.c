@@ -21,8 +21,7 @@ void set_builder_add(void *context, const struct pair *pair)
 {
     struct set_builder *builder = context;
     const struct packing_limits *limits = &builder->store->limits;
-    struct element element = atom_element(pair->name);
-    char *end = builder->failed ? NULL : buffer_reserve(&builder->run, element_size(&element));
+    char *end = builder->failed ? NULL : buffer_reserve(&builder->run, atom_room(pair->name));
 
     if (++builder->count <= (size_t)limits->set_max_listpack_entries) {
         size_t length = atom_length(pair->name);
@@ -31,7 +30,7 @@ void set_builder_add(void *context, const struct pair *pair)
     }
     builder->has_text |= pair->name.text != NULL;
     if (end)
-        builder->run.end += (size_t)(element_write(end, &element) - end);
+        builder->run.end += (size_t)(atom_write(end, pair->name) - end);
     builder->failed = !end;
 }
 
