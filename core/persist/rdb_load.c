@@ -9,9 +9,9 @@
 #include "core/server.h"
 
 enum {
-    /* Keys wait this long to go into the table, while their places there are being fetched. */
-    QUEUE_LENGTH = 16,
-    /* A type, a name and a value. With this a table is never presized beyond the input. */
+    /* Keys go into the table this many at a time, so that their cache misses overlap. */
+    QUEUE_LENGTH = 64,
+    /* A slot takes about as much, so what the file says of its size cannot cost more than it. */
     SMALLEST_RECORD = 8,
 };
 
@@ -32,7 +32,7 @@ struct rdb_load {
     struct preface preface;
     struct buffer name;
     struct key queue[QUEUE_LENGTH];
-    size_t queued; /* ever */
+    size_t queued;
     struct rdb_reader reader;
 };
 
@@ -88,7 +88,6 @@ static bool fail_at_key(struct rdb_load *load, const struct key *key, const char
 
 /* ---- Keys ---- */
 
-/* Empties a place in the queue. */
 static bool admit(struct rdb_load *load, struct key *queued)
 {
     if (!queued->entry)
@@ -106,9 +105,12 @@ static bool admit(struct rdb_load *load, struct key *queued)
 
 static bool admit_all(struct rdb_load *load)
 {
-    for (size_t i = 0; i < QUEUE_LENGTH; i++)
+    for (const struct key *key = load->queue; key < load->queue + load->queued; key++)
+        table_prefetch_home(&key->space->table, key->hash);
+    for (size_t i = 0; i < load->queued; i++)
         if (!admit(load, &load->queue[i]))
             return false;
+    load->queued = 0;
     return true;
 }
 
@@ -116,17 +118,16 @@ static bool read_key(struct rdb_load *load, unsigned type)
 {
     const struct server *server = load->server;
     struct rdb_reader *reader = &load->reader;
-    struct key *key = &load->queue[load->queued++ % QUEUE_LENGTH];
+    struct key *key = &load->queue[load->queued++];
     struct preface preface = load->preface;
     char room[INTEGER_TEXT_SIZE];
     struct bytes name;
 
     load->preface = no_preface;
-    if (!admit(load, key) || !source_text(&reader->source, room, &name) ||
+    if (!source_text(&reader->source, room, &name) ||
         !source_keep(&reader->source, &load->name, &name))
         return false;
     *key = keyspace_loose_key(load->space, name);
-    table_prefetch_home(&load->space->table, key->hash);
     if (!rdb_read_value(reader, type, key, preface.deadline))
         return fail_at_key(load, key, reader->source.error);
     if (preface.deadline != NO_DEADLINE && preface.deadline < reader->cutoff) {
@@ -135,7 +136,7 @@ static bool read_key(struct rdb_load *load, unsigned type)
     }
     if (key->entry)
         usage_restore(key->entry, &server->usage, server->now_ms, preface.usage);
-    return true;
+    return load->queued < QUEUE_LENGTH || admit_all(load);
 }
 
 /* ---- Opcodes ---- */

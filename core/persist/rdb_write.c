@@ -242,7 +242,8 @@ static void put_header(struct writer *writer, const struct rdb_choices *choices)
     /* Whatever has a deadline is on the schedule. */
     for (int64_t i = 0; i < server->config.databases; i++)
         if (server->spaces[i].schedule.urgency)
-entries_visit(&server->spaces[i], SLOT_HAS_FIELD_DEADLINES, look_for_field_deadlines, writer);
+            entries_visit(&server->spaces[i], SLOT_HAS_FIELD_DEADLINES, look_for_field_deadlines,
+                          writer);
     snprintf(magic, sizeof magic,
              version_of(writer) == RDB_VERSION_VALKEY ? "VALKEY%03u" : "REDIS%04u",
              version_of(writer));

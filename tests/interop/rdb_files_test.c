@@ -1,7 +1,7 @@
 /* Dump files and DUMP payloads, to and from real servers, and files made by hand. */
 #include <stdlib.h>
 
-#include "tests/support/client.h"
+#include "tests/support/contents.h"
 #include "tests/support/rdb_samples.h"
 
 static struct client *start_in(enum server_kind kind, const char *folder, const char *dialect)
@@ -210,39 +210,20 @@ static void fill(struct client *client, bool timed_fields)
     assert_reply(client, "SELECT 0", "+OK");
 }
 
-/* A digest says only whether there is a deadline. */
-static const char *fingerprint(struct client *client, bool timed_fields, bool with_digest)
-{
-    const char *text = with_digest ? text_of(client_call(client, "DEBUG DIGEST")) : "";
-
-    for (size_t shape = 0; shape < SHAPES; shape++) {
-        text = test_format(
-            "%s %lld", text,
-            client_call(client, "PEXPIRETIME %s:%zu", types[shape % 5], shape)->integer);
-        if (timed_fields)
-            text = test_format(
-                "%s %s", text,
-                text_of(client_call(client, "HPEXPIRETIME hash:%zu FIELDS 3 1 2 127", shape)));
-    }
-    return text;
-}
-
 static void data_goes_to_snug_and_back_by_file(void **state)
 {
     enum server_kind kind = *(const enum server_kind *)*state;
     const char *dialect = kind == VALKEY_9 ? "valkey" : "redis";
-    bool timed = kind != REDIS_7;
     const char *folder = test_folder();
     struct client *peer = start_in(kind, folder, NULL);
-    struct client *model = start_in(SNUG, test_folder(), dialect);
 
-    fill(peer, timed);
-    fill(model, timed);
+    fill(peer, kind != REDIS_7);
     assert_reply(peer, "SAVE", "+OK");
 
+    const char *contents = contents_of(peer);
     struct client *snug = start_in(SNUG, folder, dialect);
     wait_until(info_integer(snug, "active_defrag_hits") > 0);
-    assert_string_equal(fingerprint(snug, timed, true), fingerprint(model, timed, true));
+    assert_same_contents(contents, contents_of(snug));
     write_dump(folder, "", 0);
 
     /* The file is of the moment of the fork, whatever follows. */
@@ -250,8 +231,7 @@ static void data_goes_to_snug_and_back_by_file(void **state)
     add_members(snug, SHAPES / 2, false);
     assert_reply(snug, "FLUSHDB", "+OK");
     wait_until(!info_integer(snug, "rdb_bgsave_in_progress"));
-    assert_string_equal(fingerprint(start_in(kind, folder, NULL), timed, true),
-                        fingerprint(peer, timed, true));
+    assert_same_contents(contents, contents_of(start_in(kind, folder, NULL)));
 }
 
 static void copy_keys(struct client *from, struct client *to)
@@ -269,18 +249,16 @@ static void copy_keys(struct client *from, struct client *to)
 static void data_goes_to_snug_and_back_by_dump_and_restore(void **state)
 {
     enum server_kind kind = *(const enum server_kind *)*state;
-    bool timed = kind != REDIS_7;
     struct client *peer = start_in(kind, test_folder(), NULL);
     struct client *snug = start_in(SNUG, test_folder(), kind == VALKEY_9 ? "valkey" : "redis");
 
-    fill(peer, timed);
+    fill(peer, kind != REDIS_7);
 
-    const char *before = fingerprint(peer, timed, true);
+    const char *contents = contents_of(peer);
     copy_keys(peer, snug);
-    assert_string_equal(fingerprint(snug, timed, false), fingerprint(peer, timed, false));
     assert_reply(peer, "FLUSHDB", "+OK");
     copy_keys(snug, peer);
-    assert_string_equal(fingerprint(peer, timed, true), before);
+    assert_same_contents(contents, contents_of(peer));
 }
 
 static void a_server_without_field_deadlines_refuses_a_file_that_has_them(void **state)

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "tests/support/client.h"
+#include "tests/support/node.h"
 
 enum {
     KEYS = 50000,
@@ -16,19 +16,13 @@ enum {
     KILLS = 15,
 };
 
-struct node {
-    struct server *server;
-    struct client *client;
-};
-
 static struct node start_in(const char *folder, const char *save_points)
 {
-    struct server *server = server_start(
+    struct node node = node_start(
         SNUG, ARGV("--dir", folder, "--save", save_points, "--enable-debug-command", "yes"));
-    struct client *client = client_connect(server);
 
-    wait_until(!info_integer(client, "loading"));
-    return (struct node){server, client};
+    wait_until(!info_integer(node.client, "loading"));
+    return node;
 }
 
 static void for_keys(struct client *client, int step, const char *command, const char *rest)
@@ -236,7 +230,7 @@ static void a_reload_reaches_watchers_and_blocked_clients(void **state)
     assert_reply(node.client, "EXEC", "nil-array");
 }
 
-/* Outside server_start(), which expects a clean exit. */
+/* Unlike server_start(), this waits for no reply, and keeps the default save points. */
 static struct node launch_in(const char *folder)
 {
     struct node node = {.server = test_alloc(sizeof *node.server)};
