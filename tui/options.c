@@ -144,6 +144,7 @@ static bool accept_option(const struct grammar *grammar, void *options, int foun
     if (!row)
         return error_set(error, "unknown option '%.*s'", (int)strcspn(word, "="), word);
 
+    assert(row->parse);
     const char *wanted = row->parse((char *)options + row->field, optarg);
     return !wanted || error_set(error, "%s%s takes %s, not '%s'", dashes(row), row->name, wanted,
                                 strstr(optarg, "://") ? "that URL" : optarg);

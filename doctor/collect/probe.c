@@ -216,7 +216,7 @@ WANTS(wants_elements)
     if (key->facts.length == 0 || key->kind == KEY_STRING || key->kind >= KEY_STREAM)
         return false;
     return !prober->can_size || (key->form == FORM_SPREAD && kinds[key->kind].scan &&
-                                 key->usage / key->facts.length < ELEMENT_BYTES / FEW_ELEMENTS);
+                                 key->usage / key->facts.length * FEW_ELEMENTS < ELEMENT_BYTES);
 }
 
 static void ask_elements(struct prober *prober, const struct sighting *key)

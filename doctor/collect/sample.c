@@ -225,7 +225,8 @@ static bool sample_databases(struct sampler *sampler, struct error *error)
     struct course *small = sampler->courses, *large = small, *end = small + sampler->course_count;
     double keys = keys_in(small, end), used = known_or(sampler->snapshot->figures[F_USED], 0);
 
-    while (keys > sampler->target && keys_in(small, large + 1) <= sampler->target / 10)
+    while (keys > sampler->target && large < end &&
+           keys_in(small, large + 1) <= sampler->target / 10)
         large++;
     sampler->walker.total = fmin(keys, sampler->target);
     sampler->weight = sampler->scale = 1;

@@ -278,7 +278,8 @@ static void hash_tags_do_not_mislead_on_a_cluster_node(void **state)
     start(state,
           ARGV("--cluster-enabled", "yes", "--cluster-port", test_format("%d", reserve_port())));
     put("CLUSTER ADDSLOTSRANGE 0 16383");
-    wait_until(strstr(ASK("CLUSTER INFO")->str, "cluster_state:ok"));
+    settle();
+    wait_until(link_ask(writer, &error, "EXISTS", "k"));
     assert_true(cluster_discover(writer, &cluster, &error));
     test_adopt(cluster.nodes);
     assert_true(cluster.count == 1 && cluster.nodes->slots == 16384 && cluster.nodes->port == port);
