@@ -121,11 +121,11 @@ static void an_error_in_an_included_file_names_both(void **state)
 
 static void a_harmless_option_of_redis_is_logged(void **state)
 {
-    struct server *server = launch(write_file("rdbcompression yes\n"), NULL, NULL);
+    struct server *server = launch(write_file("activerehashing yes\n"), NULL, NULL);
 
     (void)state;
     assert_reply(await(server), "PING", "+PONG");
-    assert_contains(process_stdout(server->process), "no effect in snug: rdbcompression");
+    assert_contains(process_stdout(server->process), "no effect in snug: activerehashing");
 }
 
 static void a_port_or_socket_in_use_stops_the_second_server(void **state)
@@ -165,7 +165,7 @@ static void shutdown_removes_the_socket_and_the_pid_file(void **state)
     struct client *client = await(server);
 
     (void)state;
-    assert_reply(client, "SHUTDOWN SAVE", "like -ERR snug keeps data in memory only*");
+    assert_reply(client, "SHUTDOWN SAVE NOSAVE", "-ERR syntax error");
     assert_int_equal(access(pidfile, F_OK), 0);
     client_send(client, "SHUTDOWN NOSAVE");
     assert_true(client_is_closed(client));

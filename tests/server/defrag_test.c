@@ -4,27 +4,16 @@
 #include "tests/support/client.h"
 
 enum {
-    KEYS = 60000,
-    PIPELINE = 1000
+    KEYS = 60000
 };
-
-static void for_keys(struct client *client, int step, const char *command, const char *rest)
-{
-    for (int first = 0; first < KEYS; first += PIPELINE) {
-        for (int i = 0; i < PIPELINE; i += step)
-            client_send(client, "%s key:%d %s", command, first + i, rest);
-        for (int i = 0; i < PIPELINE; i += step)
-            client_read(client);
-    }
-}
 
 /* Has 6 MB to give back, too little for the default thresholds. */
 static struct client *fragmented(const char *const options[])
 {
     struct client *client = client_connect(server_start(SNUG, options));
 
-    for_keys(client, 1, "SET", "\"v\"*200");
-    for_keys(client, 2, "DEL", "");
+    client_for_keys(client, KEYS, 1, "SET", "\"v\"*200");
+    client_for_keys(client, KEYS, 2, "DEL", "");
     assert_in_range(info_integer(client, "defrag_reclaimable_bytes"), 6 << 20, 7 << 20);
     assert_int_equal(info_integer(client, "defrag_slices"), 0);
     return client;

@@ -12,7 +12,6 @@
 
 enum {
     KEYS = 50000,
-    PIPELINE = 1000,
     KILLS = 15,
 };
 
@@ -25,19 +24,9 @@ static struct node start_in(const char *folder, const char *save_points)
     return node;
 }
 
-static void for_keys(struct client *client, int step, const char *command, const char *rest)
-{
-    for (int first = 0; first < KEYS; first += PIPELINE) {
-        for (int i = 0; i < PIPELINE; i += step)
-            client_send(client, "%s key:%d %s", command, first + i, rest);
-        for (int i = 0; i < PIPELINE; i += step)
-            client_read(client);
-    }
-}
-
 static void fill(struct client *client)
 {
-    for_keys(client, 1, "SET", "\"v\"*200");
+    client_for_keys(client, KEYS, 1, "SET", "\"v\"*200");
 }
 
 static void await_child(struct client *client)
@@ -387,7 +376,7 @@ static void defrag_moves_nothing_while_a_child_lives_and_resumes_after(void **st
 
     (void)state;
     fill(client);
-    for_keys(client, 2, "DEL", "");
+    client_for_keys(client, KEYS, 2, "DEL", "");
     assert_reply(client, "CONFIG SET active-defrag-cycle-max 1 active-defrag-cycle-us 1", "+OK");
     assert_reply(client, "MEMORY DEFRAG", "+OK");
     wait_until(info_integer(client, "defrag_planned_bytes") > 0);

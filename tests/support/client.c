@@ -172,6 +172,17 @@ struct reply *client_call(struct client *client, const char *format, ...)
     return client_read(client);
 }
 
+void client_for_keys(struct client *client, int count, int step, const char *command,
+                     const char *rest)
+{
+    for (int next = 0, sent; next < count;) {
+        for (sent = 0; sent < 1000 && next < count; sent++, next += step)
+            client_send(client, "%s key:%d %s", command, next, rest);
+        while (sent--)
+            client_read(client);
+    }
+}
+
 bool client_is_closed(struct client *client)
 {
     int next = getc(client->input);

@@ -37,6 +37,10 @@ struct reply *client_read(struct client *client);
 /* Sends, then reads. */
 struct reply *client_call(struct client *client, const char *format, ...) PRINTF_LIKE(2);
 
+/* Pipelines `COMMAND key:N REST` for every `step`th N below `count`, and ignores the replies. */
+void client_for_keys(struct client *client, int count, int step, const char *command,
+                     const char *rest);
+
 /* Waits for the server's next move: true if it closes the connection, false if it sends more. */
 bool client_is_closed(struct client *client);
 
