@@ -148,7 +148,11 @@ static void weigh(void *context, struct bytes member)
     if (sort->alphabetic) {
         sorter_add(&sort->sorter, member, found, weight);
     } else {
-        sort->bad_weight |= found && !double_parse(weight, &number);
+        /* Redis, unlike Valkey, takes an empty weight as 0, and passes the command on. */
+        bool loosely = sort->call->server->expiry.applying;
+
+        sort->bad_weight |=
+            found && !(loosely ? double_parse_loosely : double_parse)(weight, &number);
         sorter_add(&sort->sorter, member, sorter_rank_of(number), member);
     }
 }

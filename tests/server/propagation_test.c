@@ -118,6 +118,9 @@ static void run_command(struct run *run, unsigned unwanted_flags)
     const struct form *form = pick_form(run);
     if (form->flags & unwanted_flags || (form->flags & RARE && grammar_pick(&run->grammar, 20)))
         return;
+    /* The peers do not log a BITFIELD that only makes or lengthens its string. */
+    if (run->trial->writer != SNUG && strstr(form->text, "OVERFLOW"))
+        return;
     send_form(run, run->client, form->text);
     client_read(run->client);
 }
@@ -165,21 +168,22 @@ static void run_commands(struct run *run, unsigned count)
     wait_until(client_call(run->waiter, "EXISTS last")->integer == 0);
 }
 
-static void check_readers(struct client *writer, unsigned readers, const char *folder)
+static const char *contents_after_replay(enum server_kind kind, const char *folder)
 {
-    const char *expected = contents_of(writer);
-    assert_true(strlen(expected) > 0);
+    const char *copy = test_folder();
+    shell_in(copy, test_format("cp -r '%s'/appendonlydir .", folder));
+    struct server *reader = logged_start(kind, copy, NULL);
+    /* The peers go on after a command that fails, but log it. */
+    assert_null(strstr(process_stdout(reader->process), "CRITICAL"));
+    return contents_of(client_connect(reader));
+}
 
-    for (enum server_kind kind = SNUG; kind < SERVER_KINDS; kind++) {
-        if (!(readers & 1U << kind))
-            continue;
-        const char *copy = test_folder();
-        shell_in(copy, test_format("cp -r '%s'/appendonlydir .", folder));
-        struct server *reader = logged_start(kind, copy, NULL);
-        assert_same_contents(expected, contents_of(client_connect(reader)));
-        /* The peers go on after a command that fails, but log it. */
-        assert_null(strstr(process_stdout(reader->process), "CRITICAL"));
-    }
+static void check_readers(const char *expected, unsigned readers, const char *folder)
+{
+    assert_true(strlen(expected) > 0);
+    for (enum server_kind kind = SNUG; kind < SERVER_KINDS; kind++)
+        if (readers & 1U << kind)
+            assert_same_contents(expected, contents_after_replay(kind, folder));
 }
 
 static void start_replicas(struct run *run, const struct server *primary)
@@ -235,7 +239,7 @@ static void the_effects_give_the_same_data(void **state)
         if (trial->traits & REPLICATES)
             check_replicas(&run);
         else
-            check_readers(run.client, trial->readers, folder);
+            check_readers(contents_of(run.client), trial->readers, folder);
     }
     assert_true(info_integer(run.client, "expired_keys") > CHECKS);
     assert_int_equal(info_integer(run.client, "evicted_keys") > 0, !!(trial->traits & EVICTS));
@@ -260,7 +264,7 @@ static void the_payloads_of_one_peer_reach_the_others(void **state)
                          "+OK");
         }
     }
-    check_readers(client, ON_RECENT, folder);
+    check_readers(contents_of(client), ON_RECENT, folder);
 }
 
 int main(void)
