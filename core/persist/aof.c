@@ -84,6 +84,9 @@ static void take(struct server *server, struct bytes unit)
 {
     struct aof *aof = &server->aof;
 
+    /* The log has been finished, and these may be the effects of half a script. */
+    if (server->stopping)
+        return;
     aof->unflushed = true;
     if (!add_timestamp(server) || !appender_add(&aof->appender, unit))
         lose(server);
@@ -247,7 +250,8 @@ bool aof_finish(struct server *server)
     if (aof->state < AOF_BASELESS || (aof->state == AOF_ON && aof_settle(server)))
         return true;
     /* Under `always`, what could not be written has been answered with errors. */
-    return (aof->state == AOF_ON && syncs_always(server)) || aof_rewrite_now(server);
+    return (aof->state == AOF_ON && syncs_always(server)) ||
+           (!server->scripts.busy && aof_rewrite_now(server));
 }
 
 /* ---- Replies ---- */
@@ -255,7 +259,7 @@ bool aof_finish(struct server *server)
 void aof_note_write(struct server *server, struct client *client)
 {
     if (server->aof.state >= AOF_BASELESS && server->config.aof.sync == AOF_SYNC_ALWAYS &&
-        !(client->modes & (CLIENT_UNCONFIRMED | CLIENT_APPLIES))) {
+        !(client->modes & (CLIENT_UNCONFIRMED | CLIENT_APPLIES | CLIENT_SCRIPT))) {
         client->modes |= CLIENT_UNCONFIRMED;
         client->unconfirmed.count = 0;
     }

@@ -213,6 +213,15 @@ static void a_move_that_a_crash_interrupted_is_finished(void **state)
     expect(folder, "GET n", "\"2\"");
 }
 
+static void a_script_from_before_redis_7_is_run(void **state)
+{
+    (void)state;
+    const char *folder = test_folder();
+    put(folder, "appendonly.aof",
+        "*3\r\n$4\r\nEVAL\r\n$22\r\nredis.call('incr','n')\r\n$1\r\n0\r\n");
+    expect(folder, "GET n", "\"1\"");
+}
+
 static void the_memory_limit_does_not_apply_to_the_replay(void **state)
 {
     (void)state;
@@ -238,6 +247,7 @@ int main(void)
         TEST(a_single_file_is_moved_into_the_folder),
         TEST(a_single_file_is_left_alone_if_it_does_not_load),
         TEST(a_move_that_a_crash_interrupted_is_finished),
+        TEST(a_script_from_before_redis_7_is_run),
         TEST(the_memory_limit_does_not_apply_to_the_replay),
     };
     return RUN_TESTS(tests);

@@ -93,6 +93,20 @@ static void what_expires_is_deleted_before_the_command_that_found_it(void **stat
     assert_null(strstr(commands_in(&site), "HDEL h g"));
 }
 
+static void a_script_is_logged_as_its_effects_whole_or_not_at_all(void **state)
+{
+    (void)state;
+    struct site site = open_site(test_folder(), ARGV("--busy-reply-threshold", "1"));
+    struct client *other = client_connect(site.server);
+    assert_reply(site.client,
+                 "EVAL \"redis.call('incr', 'n'); redis.call('setex', 'k', 100, 'v')\" 0", "nil");
+    client_send(site.client, "EVAL \"redis.call('incr', 'n'); while true do end\" 0");
+    wait_until(client_call(other, "GET n")->type == REPLY_ERROR);
+    client_send(other, "SHUTDOWN NOSAVE");
+    assert_int_equal(process_wait(site.server->process), 0);
+    assert_string_equal(commands_in(&site), "|SELECT 0|MULTI|incr n|SET k v PXAT T|EXEC");
+}
+
 static void a_deadline_that_was_lifted_does_not_strike_in_the_replay(void **state)
 {
     (void)state;
@@ -311,6 +325,22 @@ static void a_write_that_cannot_be_synced_is_not_acknowledged(void **state)
     assert_string_equal(commands_in(&site), "|SELECT 0|SET k good");
 }
 
+static void each_command_of_a_pipeline_that_meets_the_failure_gets_one_error(void **state)
+{
+    (void)state;
+    struct site site = open_site(test_folder(), ALWAYS);
+    const char pipeline[] = "ECHO first\r\nMULTI\r\nINCR n\r\nINCR n\r\nEXEC\r\nINCR n\r\n";
+    assert_reply(site.client, "SET big \"x\"*200000", "+OK");
+    limit_file_size(&site, DISK_SIZE);
+    client_write(site.client, pipeline, strlen(pipeline));
+    for (const char *const *reply =
+             ARGV("\"first\"", "+OK", "+QUEUED", "+QUEUED", "like -MISCONF *", "like -MISCONF *");
+         *reply; reply++)
+        assert_next_reply(site.client, *reply);
+    assert_reply(site.client, "ECHO last", "\"last\"");
+    assert_reply(crash_and_restart(&site), "KEYS *", "[\"big\"]");
+}
+
 static void writes_go_on_once_the_disk_has_room(void **state)
 {
     (void)state;
@@ -356,6 +386,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(only_effects_are_logged_and_in_forms_that_do_not_age),
         TEST(what_expires_is_deleted_before_the_command_that_found_it),
+        TEST(a_script_is_logged_as_its_effects_whole_or_not_at_all),
         TEST(a_deadline_that_was_lifted_does_not_strike_in_the_replay),
         TEST(an_acknowledged_write_outlives_the_process_in_every_mode),
         TEST(long_pipelines_and_blocked_clients_get_their_replies),
@@ -369,6 +400,7 @@ int main(void)
         TEST(waitaof_waits_for_the_sync_in_every_mode),
         TEST(a_replica_logs_its_new_data_and_says_how_far),
         TEST(a_write_that_cannot_be_synced_is_not_acknowledged),
+        TEST(each_command_of_a_pipeline_that_meets_the_failure_gets_one_error),
         TEST(writes_go_on_once_the_disk_has_room),
         TEST(a_rewrite_gets_a_log_out_of_a_full_file),
         TEST(a_rewrite_that_fails_leaves_a_good_log),
