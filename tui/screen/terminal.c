@@ -4,6 +4,7 @@
 #include <math.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <term.h>
 #include <unistd.h>
 
@@ -52,7 +53,7 @@ static void handle(int number, void (*handler)(int))
         sigaction(number, &(struct sigaction){.sa_handler = handler}, NULL);
 }
 
-/* curses handles SIGWINCH and SIGTSTP itself. */
+/* curses has handlers of its own for SIGWINCH and SIGTSTP. */
 static void take_signals(void)
 {
     sigset_t deferred;
@@ -96,11 +97,20 @@ bool terminal_is_usable(void)
     return usable;
 }
 
+/* A serial line has no size, and keeps that of its type. */
+static void follow_size(void)
+{
+    struct winsize size = {0};
+
+    ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+    if (size.ws_row && size.ws_col && is_term_resized(size.ws_row, size.ws_col))
+        resizeterm(size.ws_row, size.ws_col);
+}
+
 bool terminal_open(struct error *error)
 {
     setlocale(LC_CTYPE, "");
     use_env(false); /* an exported COLUMNS would outlive a resize */
-    use_tioctl(true);
     take_signals();
     screen = newterm(NULL, stdout, stdin);
     if (!screen) {
@@ -114,6 +124,7 @@ bool terminal_open(struct error *error)
     nodelay(stdscr, true);
     set_escdelay(ESCAPE_DELAY_MS);
     theme_load();
+    follow_size();
     return true;
 }
 
@@ -139,6 +150,7 @@ bool terminal_wait(int first, int second, double seconds)
         continued = false;
         endwin();
     }
+    follow_size();
     return ready != 0;
 }
 
