@@ -130,7 +130,8 @@ void server_pause_defrag(struct server *server)
 void server_read_clock(struct server *server)
 {
     server->now = clock_ns(CLOCK_MONOTONIC);
-    server->now_ms = clock_ns(CLOCK_REALTIME) / MILLISECOND;
+    if (!server->scripts.busy)
+        server->now_ms = clock_ns(CLOCK_REALTIME) / MILLISECOND;
 }
 
 static void tick(struct server *server)

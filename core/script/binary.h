@@ -16,7 +16,7 @@ static inline void binary_add(lua_State *lua, uint64_t bits, size_t size, enum b
     for (size_t i = 0; i < size; i++) {
         size_t place = order == LOW_FIRST ? i : size - 1 - i;
 
-        interpreter_add_text(lua, &(uint8_t){place < 8 ? (uint8_t)(bits >> 8 * place) : 0}, 1);
+        interpreter_add_text(lua, &(uint8_t){(uint8_t)(place < 8 ? bits >> 8 * place : 0)}, 1);
     }
 }
 

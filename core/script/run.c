@@ -22,8 +22,6 @@ static void hold_interlude(struct run *run)
 {
     struct server *server = run->call->server;
     struct scripts *scripts = &server->scripts;
-    int64_t now = server->now;
-    int64_t now_ms = server->now_ms;
 
     if (!scripts->busy)
         log_write(&server->log, LOG_WARNING,
@@ -32,8 +30,6 @@ static void hold_interlude(struct run *run)
     scripts->busy = true;
     if (scripts->interlude)
         scripts->interlude(scripts->interlude_context);
-    server->now = now;
-    server->now_ms = now_ms;
     stopwatch_read(&server->stopwatch);
     run->next_look = stopwatch_later(&server->stopwatch, INTERLUDE_GAP);
     if (server->stopping) {

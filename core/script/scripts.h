@@ -18,7 +18,7 @@ struct scripts {
     /* Eviction could not make room before the script, and none takes place inside one. */
     bool short_of_memory;
     /* A script has run past busy-reply-threshold, and now and then calls `interlude`, in which the
-     * network answers other clients. The time stands still, and no timer runs. */
+     * network answers other clients. The Unix time stands still, and no timer runs. */
     bool busy;
     void (*interlude)(void *context);
     void *interlude_context;
