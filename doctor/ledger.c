@@ -73,14 +73,21 @@ static double sum(double a, double b)
     return known(a) ? a + known_or(b, 0) : b;
 }
 
+/* Redis and Valkey leave Lua's heap out of used_memory. */
+static bool counts_lua(const struct snapshot *snapshot)
+{
+    return snapshot_flavour(snapshot) == FLAVOUR_SNUG;
+}
+
 /* Takes apart used_memory. The data is what remains, since used_memory_dataset can wrap. */
 static void split_used(struct ledger *ledger, const struct snapshot *snapshot, double used)
 {
     const double *f = snapshot->figures;
     const struct survey *survey = &snapshot->survey;
     double replication = sum(sum(f[F_BACKLOG_BYTES], f[F_REPLICA_BYTES]), f[F_LINK_BYTES]);
+    double scripts = sum(f[F_SCRIPT_BYTES], counts_lua(snapshot) ? f[F_LUA] : NAN);
     double others = f[F_STARTUP] + f[F_CLIENT_BYTES] +
-                    known_or(sum(sum(replication, f[F_AOF_BYTES]), f[F_SCRIPT_BYTES]), 0);
+                    known_or(sum(sum(replication, f[F_AOF_BYTES]), scripts), 0);
     double tables = known_or(sum(f[F_MAIN_TABLES], f[F_EXPIRY_TABLES]), f[F_OVERHEAD] - others);
     double rounding = 0;
 
@@ -88,7 +95,7 @@ static void split_used(struct ledger *ledger, const struct snapshot *snapshot, d
     draw(ledger, ACCOUNT_TABLES, tables, &used);
     draw(ledger, ACCOUNT_REPLICATION, replication, &used);
     draw(ledger, ACCOUNT_AOF, f[F_AOF_BYTES], &used);
-    draw(ledger, ACCOUNT_SCRIPTS, f[F_SCRIPT_BYTES], &used);
+    draw(ledger, ACCOUNT_SCRIPTS, scripts, &used);
     draw(ledger, ACCOUNT_CLIENTS, known_or(f[F_CLIENT_TOTAL], f[F_CLIENT_BYTES]), &used);
     if (snapshot->sources & FROM(KEYS)) {
         for (size_t i = 0; i < survey->pattern_count; i++)
@@ -180,7 +187,7 @@ void ledger_of_process(struct ledger *ledger, const struct snapshot *snapshot)
     const double *f = snapshot->figures;
     double used = known_or(f[F_USED], f[F_ALLOCATED]);
     double rss = f[F_RSS] > 0 ? f[F_RSS] : f[F_USED] * f[F_RATIO];
-    double lua = sum(f[F_LUA], f[F_FUNCTION_VM]);
+    double lua = counts_lua(snapshot) ? NAN : sum(f[F_LUA], f[F_FUNCTION_VM]);
 
     open_ledger(ledger, known_or(rss, f[F_RESIDENT]));
     split_used(ledger, snapshot, used);
