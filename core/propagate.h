@@ -50,7 +50,7 @@ struct propagation {
 };
 
 /* The words of a command: `propagate(server, space, WORDS(WORD("DEL"), name))`. */
-#define WORD(literal) ((struct bytes){literal, sizeof literal - 1})
+#define WORD(literal) ((struct bytes){literal, sizeof(literal) - 1})
 #define WORDS(...) LENGTH_OF(((struct bytes[]){__VA_ARGS__})), ((const struct bytes[]){__VA_ARGS__})
 
 /* Opening an outlet that is open does nothing. Closing one drops what it has not yet been given. */

@@ -279,7 +279,7 @@ static bool read_node(struct feed node)
 {
     char room[INTEGER_TEXT_SIZE];
     uint64_t kind = NODE_LISTPACK;
-    uint64_t count;
+    uint64_t count = 0;
 
     if (node.encoding.traits & NODES_HAVE_KINDS && !source_length(node.source, &kind))
         return false;
@@ -306,7 +306,7 @@ static bool read_collection(struct feed *feed, struct key *key, int64_t deadline
     struct rdb_source *source = feed->source;
     bool in_nodes = feed->encoding.traits & IN_NODES;
     char room[INTEGER_TEXT_SIZE];
-    uint64_t count;
+    uint64_t count = 0;
 
     if (feed->encoding.traits & HAS_MINIMUM && !source_fixed(source, 8, &feed->minimum))
         return false;

@@ -235,7 +235,8 @@ static struct node launch_in(const char *folder)
 static void killing_the_server_as_it_saves_leaves_a_file_that_loads(void **state)
 {
     const char *folder = test_folder();
-    long kills = getenv("TEST_LENGTH") ? strtol(getenv("TEST_LENGTH"), NULL, 10) : KILLS;
+    const char *length = getenv("TEST_LENGTH");
+    long kills = length ? strtol(length, NULL, 10) : KILLS;
     struct node first = start_in(folder, "3600 1");
     unsigned seed = 1;
 

@@ -14,7 +14,7 @@ struct rdb_sample {
 };
 
 // clang-format off
-#define SAMPLE_BYTES(literal) literal, sizeof literal - 1
+#define SAMPLE_BYTES(literal) literal, sizeof(literal) - 1
 
 /* The first moment of the year 2100, in milliseconds. */
 #define IN_2100 "\x00\xd8\xc3\x2c\xbb\x03\x00\x00"

@@ -240,7 +240,8 @@ static void mutate(struct rig *rig, char *file, size_t length)
 /* What loads all the same must be sound enough to be saved and loaded again. */
 static void assert_mutations_do_no_harm(struct rig *rig, struct bytes file)
 {
-    long rounds = getenv("TEST_LENGTH") ? strtol(getenv("TEST_LENGTH"), NULL, 10) : MUTATIONS;
+    const char *length = getenv("TEST_LENGTH");
+    long rounds = length ? strtol(length, NULL, 10) : MUTATIONS;
     char *mutant = malloc(file.len);
 
     for (long round = 0; round < rounds; round++) {
