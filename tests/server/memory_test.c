@@ -62,10 +62,10 @@ static int add_every_kind(struct client *client)
 }
 
 /* Leaves one key in four. */
-static void fragment(struct client *client, int keys)
+static void fragment(struct client *client, int keys, int size)
 {
     for (int i = 0; i < keys; i++)
-        client_send(client, "SET thin:%d \"x\"*%d", i, i % 8 < 4 ? 100 : 300);
+        client_send(client, "SET thin:%d \"x\"*%d", i, i % 8 < 4 ? size : 3 * size);
     read_replies(client, keys);
     for (int i = 0; i < keys; i++)
         client_send(client, "%s thin:%d", i % 4 ? "DEL" : "TYPE", i);
@@ -121,7 +121,7 @@ static void bins_tell_what_a_pass_will_give_back(void **state)
 
     (void)state;
     assert_reply(client, "MEMORY BINS", "[]");
-    fragment(client, 40000);
+    fragment(client, 40000, 100);
     assert_reply(client, "MEMORY PURGE", "+OK");
 
     long long reclaimable = sum_of_bins(client, "reclaimable", NULL);
@@ -196,7 +196,7 @@ static void the_heap_map_shows_where_the_holes_are_and_a_pass_packing_them(void 
     for (int i = 0; i < dense; i++)
         client_send(client, "SET dense:%d \"x\"*300", i);
     read_replies(client, dense);
-    fragment(client, 40000);
+    fragment(client, 40000, 100);
     assert_reply(client, "MEMORY PURGE", "+OK");
     wait_until(map_agrees_with_bins(client, 10000));
 
@@ -236,13 +236,13 @@ static void the_doctor_names_fragmentation_until_it_is_gone(void **state)
     struct client *client = start_without_defrag();
 
     (void)state;
-    assert_null(strstr(report(client), "WARNING"));
-    fragment(client, 400000);
+    assert_null(strstr(report(client), "warning fragmentation"));
+    fragment(client, 40000, 1000);
     assert_reply(client, "MEMORY PURGE", "+OK");
-    assert_contains(report(client), "WARNING");
+    assert_contains(report(client), "warning fragmentation");
     assert_contains(report(client), "CONFIG SET activedefrag yes");
     defragment(client);
-    wait_until(!strstr(report(client), "WARNING"));
+    wait_until(!strstr(report(client), "warning fragmentation"));
 }
 
 static void the_doctor_gains_a_history(void **state)
@@ -259,7 +259,7 @@ static void the_doctor_finds_one_huge_key_among_many(void **state)
     struct client *client = start_without_defrag();
 
     (void)state;
-    fragment(client, 40000);
+    fragment(client, 40000, 100);
     for (int i = 0; i < 20; i++)
         assert_reply(client, test_format("SETRANGE large:%d 300000 x", i), "300001");
     assert_reply(client, "SETRANGE small 100000000 x", "100000001");
