@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include "doctor/clock.h"
+#include "doctor/collect/collect.h"
+#include "doctor/collect/local.h"
 #include "doctor/escape.h"
 #include "doctor/trace/tracer.h"
 #include "tui/connection.h"
@@ -43,6 +45,8 @@ static const struct option_row rows[] = {
     {"json", NULL, parse_flag, FIELD(json), "One object a line, the totals last"},
     {"eviction", NULL, parse_flag, FIELD(tracer.eviction), "Also time eviction; costly, see below"},
     {"allocs", NULL, parse_flag, FIELD(tracer.allocs), "Also trace allocations; costly, see below"},
+    {"raw-syscalls", NULL, parse_flag, FIELD(tracer.raw_syscalls),
+     "Also see calls that bypass libc; costs about 5%"},
     {"help", NULL, parse_flag, FIELD(help), "Print this"},
     {0},
 };
@@ -52,7 +56,7 @@ static const struct syntax syntax = {
              "       snug trace [CONNECTION-OPTION]... [OPTION]...\n\n"
              "Shows what the kernel does to the memory of a Redis, Valkey or snug server on\n"
              "this machine: faults, forks, madvise, reclaim stalls. Needs root, and BTF.\n",
-    .epilogue = "A uprobe costs the server about 5 microseconds a hit, so two sets are off by\n"
+    .epilogue = "A uprobe costs the server up to 5 microseconds a hit, so two sets are off by\n"
                 "default. --eviction is hit twice before every command once maxmemory is set\n"
                 "(on snug, only when it evicts). --allocs is hit by every allocation and free,\n"
                 "and can slow a busy server tenfold: it stops after 10 seconds, or a --duration\n"
@@ -74,6 +78,22 @@ static bool settle(struct trace_options *options, struct error *error)
                          "--allocs slows the server, so --duration may be %d seconds at most",
                          ALLOCS_SECONDS_MAX);
     return true;
+}
+
+/* Returns 0 unless the server is shown to be a process on this machine. */
+static pid_t find_server(const struct connection_options *options, struct error *error)
+{
+    struct address address;
+    struct link *link =
+        connection_addresses(options, &address, 1, error) ? link_open(&address, error) : NULL;
+    struct snapshot snapshot;
+
+    snapshot_init(&snapshot);
+    pid_t pid = link && collect(link, 0, &snapshot, error) ? local_pid(link, &snapshot, error) : 0;
+    if (!pid)
+        error_append(error, "; to trace without connecting, give --pid");
+    link_close(link);
+    return pid;
 }
 
 /* A descriptor that becomes readable when the user has had enough. */
@@ -135,9 +155,9 @@ static void report(struct tracer *tracer, pid_t pid, const struct trace_options 
 
 static bool trace(const struct trace_options *options, struct error *error)
 {
-    pid_t pid = (pid_t)options->pid;
+    pid_t pid = options->pid ? (pid_t)options->pid : find_server(&options->connection, error);
     if (!pid)
-        return error_set(error, "name the process with --pid");
+        return false;
 
     int interruptions = catch_interruptions();
     struct tracer *tracer = tracer_open(pid, options->tracer, error);

@@ -13,6 +13,7 @@ static const struct hook {
 } hooks[] = {
     {TRACED_TASKS, "on_task_exit", 0},
     {TRACED_TASKS, "on_new_task", 0},
+    {TRACED_TASKS, "on_forked", 0},
     {TRACED_FAULTS, "on_fault_end", PERF_COUNT_SW_PAGE_FAULTS_MIN},
     {TRACED_FAULTS, "on_fault_end", PERF_COUNT_SW_PAGE_FAULTS_MAJ},
     {TRACED_FAULTS, "on_fault_begin", PERF_COUNT_SW_PAGE_FAULTS},

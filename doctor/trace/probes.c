@@ -20,38 +20,54 @@ static const struct chore {
 
 struct entry_point {
     const char *function;
-    const char *program;
+    const char *on_entry, *on_return; /* programs */
 };
 
-/* Of jemalloc or libc as a shared library. In both tables, only the first row must exist. */
+/* In these tables, only the first row must exist. */
+static const struct entry_point system_calls[] = {
+    {"mmap", "on_mmap", "on_wrapper_return"},
+    {"munmap", "on_munmap", "on_wrapper_return"},
+    {"madvise", "on_madvise", "on_wrapper_return"},
+    {"syscall", "on_syscall", "on_wrapper_return"},
+    {"fork", "on_fork", NULL},
+    {0},
+};
+
+/* Of jemalloc or libc as a shared library. */
 static const struct entry_point shared_allocator[] = {
-    {"malloc", "on_malloc"},   {"mallocx", "on_malloc"},  {"calloc", "on_calloc"},
-    {"realloc", "on_realloc"}, {"rallocx", "on_realloc"}, {"free", "on_free"},
-    {"dallocx", "on_free"},    {"sdallocx", "on_free"},   {0},
+    {"malloc", "on_malloc", "on_allocated"},
+    {"mallocx", "on_malloc", "on_allocated"},
+    {"calloc", "on_calloc", "on_allocated"},
+    {"realloc", "on_realloc", "on_allocated"},
+    {"rallocx", "on_realloc", "on_allocated"},
+    {"free", "on_free", NULL},
+    {"dallocx", "on_free", NULL},
+    {"sdallocx", "on_free", NULL},
+    {0},
 };
 
 /* Of the jemalloc inside Redis and Valkey, and the wrappers that its fast paths are inlined into.
  */
 static const struct entry_point bundled_allocator[] = {
-    {"je_malloc", "on_malloc"},
-    {"je_mallocx", "on_malloc"},
-    {"je_malloc_with_usize", "on_malloc"},
-    {"zmalloc", "on_malloc"},
-    {"zmalloc_usable", "on_malloc"},
-    {"ztrymalloc", "on_malloc"},
-    {"ztrymalloc_usable", "on_malloc"},
-    {"je_calloc", "on_calloc"},
-    {"je_calloc_with_usize", "on_calloc"},
-    {"je_realloc", "on_realloc"},
-    {"je_rallocx", "on_realloc"},
-    {"je_realloc_with_usize", "on_realloc"},
-    {"je_free", "on_free"},
-    {"je_dallocx", "on_free"},
-    {"je_sdallocx", "on_free"},
-    {"je_free_with_usize", "on_free"},
-    {"zfree", "on_free"},
-    {"zfree.part.0", "on_free"},
-    {"zfree_usable", "on_free"},
+    {"je_malloc", "on_malloc", "on_allocated"},
+    {"je_mallocx", "on_malloc", "on_allocated"},
+    {"je_malloc_with_usize", "on_malloc", "on_allocated"},
+    {"zmalloc", "on_malloc", "on_allocated"},
+    {"zmalloc_usable", "on_malloc", "on_allocated"},
+    {"ztrymalloc", "on_malloc", "on_allocated"},
+    {"ztrymalloc_usable", "on_malloc", "on_allocated"},
+    {"je_calloc", "on_calloc", "on_allocated"},
+    {"je_calloc_with_usize", "on_calloc", "on_allocated"},
+    {"je_realloc", "on_realloc", "on_allocated"},
+    {"je_rallocx", "on_realloc", "on_allocated"},
+    {"je_realloc_with_usize", "on_realloc", "on_allocated"},
+    {"je_free", "on_free", NULL},
+    {"je_dallocx", "on_free", NULL},
+    {"je_sdallocx", "on_free", NULL},
+    {"je_free_with_usize", "on_free", NULL},
+    {"zfree", "on_free", NULL},
+    {"zfree.part.0", "on_free", NULL},
+    {"zfree_usable", "on_free", NULL},
     {0},
 };
 
@@ -122,6 +138,12 @@ static bool move_to_library(struct site *site, const char *name)
     return true;
 }
 
+static bool move_to_libc(struct site *site)
+{
+    return move_to_library(site, "/libc.so") || move_to_library(site, "/libc-2.") ||
+           move_to_library(site, "/ld-musl-");
+}
+
 /*
  * From 6.11 on, x86-64 returns from a probed function through a system call of its own. Until
  * 6.12.14 and 6.13.3 seccomp filters saw that call, and Docker's and systemd's then killed the
@@ -181,10 +203,9 @@ static bool probe_chore(const struct site *site, const struct chore *chore, stru
 static bool probe_entry_points(const struct site *site, const struct entry_point *points)
 {
     for (const struct entry_point *point = points; point->function; point++) {
-        bool allocates = strcmp(point->program, "on_free") != 0;
-        bool attached =
-            (!allocates || probe_function(site, point->function, ON_RETURN, "on_allocated")) &&
-            probe_function(site, point->function, ON_ENTRY, point->program);
+        bool attached = (!point->on_return ||
+                         probe_function(site, point->function, ON_RETURN, point->on_return)) &&
+                        probe_function(site, point->function, ON_ENTRY, point->on_entry);
 
         if (!attached && (point == points || errno != ENOENT))
             return false;
@@ -204,10 +225,17 @@ static bool probe_allocator(struct site *site, unsigned *quantum, struct error *
         return explain_failure("malloc", error);
 
     *quantum = 16;
-    if (!move_to_library(site, "/libjemalloc.so") && !move_to_library(site, "/libc.so") &&
-        !move_to_library(site, "/libc-2."))
-        move_to_library(site, "/ld-musl-");
+    if (!move_to_library(site, "/libjemalloc.so"))
+        move_to_libc(site);
     return probe_entry_points(site, shared_allocator) || explain_failure("malloc", error);
+}
+
+static bool probe_system_calls(struct site *site, struct error *error)
+{
+    if (!move_to_libc(site))
+        return error_set(error, "no shared C library is to be seen");
+    return return_probes_are_safe(site->pid, error) &&
+           (probe_entry_points(site, system_calls) || explain_failure("mmap", error));
 }
 
 bool probes_attach(struct links *links, const struct bpf_object *programs, pid_t pid,
@@ -216,6 +244,8 @@ bool probes_attach(struct links *links, const struct bpf_object *programs, pid_t
     struct site site = {.links = links, .programs = programs, .pid = pid};
 
     snprintf(site.path, sizeof site.path, "/proc/%d/exe", pid);
+    if (source == TRACED_SYSCALLS)
+        return probe_system_calls(&site, error);
     return source == TRACED_ALLOCS ? probe_allocator(&site, quantum, error)
                                    : probe_chore(&site, &chores[source], error);
 }

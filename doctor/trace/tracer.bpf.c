@@ -35,7 +35,6 @@ unsigned size_quantum;
 struct kernel_counts counts;
 uint64_t threads_found;
 uint64_t children_alive;
-uint64_t calls_under_way;
 
 struct thread {
     bool is_child;
@@ -85,11 +84,12 @@ struct {
 
 #define ADD(total, amount) ((void)__sync_fetch_and_add(&(total), amount))
 
-/* The verifier must see the bound on the very register that indexes, hence the barrier. */
+/* Older verifiers follow a bound only if the very register that indexes is compared with an
+ * immediate, which C cannot ask for. */
 static __always_inline uint64_t below(uint64_t index, uint64_t limit)
 {
-    barrier_var(index);
-    return index < limit ? index : limit - 1;
+    asm volatile("if %0 <= %1 goto +1\n%0 = %1" : "+r"(index) : "i"(limit - 1));
+    return index;
 }
 
 static __always_inline void count(uint64_t counter, uint64_t amount)
@@ -347,62 +347,55 @@ static __always_inline enum kernel_counter advice_counter(int advice)
     }
 }
 
-static __always_inline bool may_fork(long number)
+static __always_inline bool is_traced_call(long number)
 {
 #ifdef __NR_fork
     if (number == __NR_fork)
         return true;
 #endif
-    return number == __NR_clone || number == __NR_clone3;
+    return number == __NR_madvise || number == __NR_mmap || number == __NR_munmap ||
+           number == __NR_clone || number == __NR_clone3;
 }
 
-/* This and the next run for every system call on the machine: their first test must be cheap. */
-SEC("raw_tp/sys_enter")
-int BPF_PROG(on_call_begin, struct pt_regs *registers, long number)
+static __always_inline int begin_call(long number, uint64_t bytes, int advice)
 {
-    if (number != __NR_madvise && number != __NR_mmap && number != __NR_munmap && !may_fork(number))
-        return 0;
-
     struct thread *thread = target_thread();
-    int advice;
 
     if (!thread)
         return 0;
-    bpf_probe_read_kernel(&thread->call.bytes, sizeof(long), &PT_REGS_PARM2(registers));
-    bpf_probe_read_kernel(&advice, sizeof advice, &PT_REGS_PARM3(registers));
     if (number == __NR_madvise)
         thread->call.counter = advice_counter(advice);
-    else if (may_fork(number))
-        thread->call.counter = KERNEL_FORKS;
+    else if (number == __NR_mmap)
+        thread->call.counter = KERNEL_MMAP_CALLS;
     else
-        thread->call.counter = number == __NR_mmap ? KERNEL_MMAP_CALLS : KERNEL_MUNMAP_CALLS;
+        thread->call.counter = number == __NR_munmap ? KERNEL_MUNMAP_CALLS : KERNEL_FORKS;
     thread->fork_number = 0;
+    thread->call.bytes = bytes;
     thread->call.began = bpf_ktime_get_ns();
-    ADD(calls_under_way, 1);
     return 0;
 }
 
 static __always_inline void count_call(uint64_t first_counter, uint64_t bytes, uint64_t ns)
 {
-    count(first_counter, 1);
-    count(first_counter + 1, bytes);
-    count(first_counter + 2, ns);
+    uint64_t *three = &counts.counters[below(first_counter, KERNEL_COUNTERS - 2)];
+
+    ADD(three[0], 1);
+    ADD(three[1], bytes);
+    ADD(three[2], ns);
 }
 
-SEC("raw_tp/sys_exit")
-int BPF_PROG(on_call_end, struct pt_regs *registers, long result)
+static __always_inline int end_call(bool failed)
 {
-    struct thread *thread = calls_under_way ? target_thread() : NULL;
+    struct thread *thread = target_thread();
 
     if (!thread || !thread->call.began)
         return 0;
 
     uint64_t ns = bpf_ktime_get_ns() - thread->call.began;
-    uint64_t bytes = result < 0 ? 0 : thread->call.bytes;
+    uint64_t bytes = failed ? 0 : thread->call.bytes;
     uint32_t counter = thread->call.counter;
 
     thread->call.began = 0;
-    ADD(calls_under_way, (uint64_t)-1);
     count_faults(thread, KERNEL_FIRST_TOUCH_FAULTS);
     if (counter != KERNEL_FORKS) {
         count_call(counter, bytes, ns);
@@ -413,6 +406,57 @@ int BPF_PROG(on_call_end, struct pt_regs *registers, long result)
         record(KERNEL_FORK_STALL, ns);
     }
     return 0;
+}
+
+/* Calls are seen in the C library if possible, since then no other call pays. */
+#define WRAPPER(name, number)                                                                      \
+    SEC("uprobe") int BPF_KPROBE(name, void *address, uint64_t bytes, int advice)                  \
+    {                                                                                              \
+        return begin_call(number, bytes, advice);                                                  \
+    }
+
+WRAPPER(on_madvise, __NR_madvise)
+WRAPPER(on_mmap, __NR_mmap)
+WRAPPER(on_munmap, __NR_munmap)
+WRAPPER(on_fork, __NR_clone)
+
+SEC("uprobe")
+int BPF_KPROBE(on_syscall, long number, void *address, uint64_t bytes, int advice)
+{
+    return is_traced_call(number) ? begin_call(number, bytes, advice) : 0;
+}
+
+SEC("uretprobe")
+int BPF_KRETPROBE(on_wrapper_return, int result)
+{
+    return end_call(result == -1);
+}
+
+/* In the parent, once the child is complete. A return probe would fire in both. */
+SEC("raw_tp/sched_process_fork")
+int on_forked(void *context)
+{
+    return end_call(false);
+}
+
+/* Otherwise these two run, for every system call on the machine. */
+SEC("raw_tp/sys_enter")
+int BPF_PROG(on_call_begin, struct pt_regs *registers, long number)
+{
+    uint64_t bytes;
+    int advice;
+
+    if (!is_traced_call(number))
+        return 0;
+    bpf_probe_read_kernel(&bytes, sizeof bytes, &PT_REGS_PARM2(registers));
+    bpf_probe_read_kernel(&advice, sizeof advice, &PT_REGS_PARM3(registers));
+    return begin_call(number, bytes, advice);
+}
+
+SEC("raw_tp/sys_exit")
+int BPF_PROG(on_call_end, struct pt_regs *registers, long result)
+{
+    return end_call(result < 0);
 }
 
 /* ---- Ends ---- */

@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -85,37 +86,59 @@ static bool load(struct tracer *tracer, struct tracer_options options, struct er
                             "later with CONFIG_BPF_EVENTS=y, and SNUG_BPF_LOG=1 shows the details");
 }
 
-static bool attach(struct tracer *tracer, enum kernel_source source, struct error *error)
+enum place {
+    IN_KERNEL,
+    IN_TARGET
+};
+
+/* Leaves the source present, or else leaves nothing of it but a note. */
+static bool attach(struct tracer *tracer, enum kernel_source source, enum place place)
 {
     struct links *links = &tracer->links;
     const struct bpf_object *programs = tracer->programs->obj;
     size_t before = links->count;
+    struct error error;
 
-    if (source == TRACED_FAULT_KINDS && !tracer->sources.present[TRACED_FAULTS])
-        return error_set(error, "page faults are not traced");
-    if (source < TRACED_DEFRAG ? hooks_attach(links, programs, source, error)
-                               : probes_attach(links, programs, tracer->pid, source,
-                                               &tracer->programs->bss->size_quantum, error))
+    tracer->sources.present[source] =
+        place == IN_KERNEL ? hooks_attach(links, programs, source, &error)
+                           : probes_attach(links, programs, tracer->pid, source,
+                                           &tracer->programs->bss->size_quantum, &error);
+    if (tracer->sources.present[source])
         return true;
     links_drop_to(links, before);
+    snprintf(tracer->sources.notes[source], KERNEL_NOTE_SIZE, "%.*s", KERNEL_NOTE_SIZE - 1,
+             error.text);
     return false;
+}
+
+static void attach_to_system_calls(struct tracer *tracer, bool raw)
+{
+    char *note = tracer->sources.notes[TRACED_SYSCALLS];
+
+    if (!raw && attach(tracer, TRACED_SYSCALLS, IN_TARGET))
+        return;
+    if (attach(tracer, TRACED_SYSCALLS, IN_KERNEL) && !raw)
+        strncat(note, ", so they are traced in the kernel, which costs more",
+                KERNEL_NOTE_SIZE - 1 - strlen(note));
 }
 
 static bool attach_all(struct tracer *tracer, struct tracer_options options, struct error *error)
 {
-    struct kernel_figures *sources = &tracer->sources;
-
-    for (enum kernel_source source = 0; source < KERNEL_SOURCES; source++) {
-        if ((source == TRACED_EVICTION && !options.eviction) ||
-            (source == TRACED_ALLOCS && !options.allocs))
-            continue;
-        sources->present[source] = attach(tracer, source, error);
-        if (!sources->present[TRACED_TASKS])
-            return false;
-        if (!sources->present[source])
-            snprintf(sources->notes[source], KERNEL_NOTE_SIZE, "%.*s", KERNEL_NOTE_SIZE - 1,
-                     error->text);
-    }
+    if (!attach(tracer, TRACED_TASKS, IN_KERNEL))
+        return error_set(error, "%s", tracer->sources.notes[TRACED_TASKS]);
+    if (attach(tracer, TRACED_FAULTS, IN_KERNEL))
+        attach(tracer, TRACED_FAULT_KINDS, IN_KERNEL);
+    attach_to_system_calls(tracer, options.raw_syscalls);
+    attach(tracer, TRACED_DIRECT_RECLAIM, IN_KERNEL);
+    attach(tracer, TRACED_CGROUP_RECLAIM, IN_KERNEL);
+    attach(tracer, TRACED_COMPACTION, IN_KERNEL);
+    attach(tracer, TRACED_OOM, IN_KERNEL);
+    attach(tracer, TRACED_DEFRAG, IN_TARGET);
+    attach(tracer, TRACED_EXPIRY, IN_TARGET);
+    if (options.eviction)
+        attach(tracer, TRACED_EVICTION, IN_TARGET);
+    if (options.allocs)
+        attach(tracer, TRACED_ALLOCS, IN_TARGET);
     return true;
 }
 

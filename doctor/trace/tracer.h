@@ -13,10 +13,11 @@
 
 struct tracer;
 
-/* Zeroed options cost a busy server little. Each of these adds microseconds to most commands. */
+/* Zeroed options cost a busy server little. Each of these slows most of its commands. */
 struct tracer_options {
     bool eviction;
     bool allocs;
+    bool raw_syscalls; /* see them in the kernel, and so also those that bypass the C library */
 };
 
 /*

@@ -13,6 +13,7 @@
     X(empty_server, "empty-server")                                                                \
     X(throughput, "throughput")                                                                    \
     X(scripts, "scripts")                                                                          \
+    X(trace_cost, "trace-cost")                                                                    \
     X(footprint, "footprint")                                                                      \
     X(thinned_collections, "thinned-collections")                                                  \
     X(growth, "growth")                                                                            \
