@@ -86,7 +86,7 @@ $(BUILD)/obj/%.bpf.o: %.bpf.c Makefile | packages
 $(SKELETON): $(BUILD)/obj/doctor/trace/tracer.bpf.o
 	@mkdir -p $(@D)
 	$(BPFTOOL) gen object $(@D)/tracer.bpf.o $<
-	$(BPFTOOL) gen skeleton $(@D)/tracer.bpf.o >$@
+	(echo '// NOLINTBEGIN' && $(BPFTOOL) gen skeleton $(@D)/tracer.bpf.o && echo '// NOLINTEND') >$@
 
 $(BUILD)/obj/doctor/trace/tracer.o: $(SKELETON)
 

@@ -4,6 +4,7 @@
 #define BYTES KERNEL_UNIT_BYTES
 #define NS KERNEL_UNIT_NS
 #define DETAIL true
+#define ALWAYS false
 
 #define CALL(id, name, key, detail)                                                                \
     [KERNEL_##id##_CALLS] = {name " calls", key "_calls", COUNT, TRACED_SYSCALLS, detail},         \
@@ -11,50 +12,52 @@
     [KERNEL_##id##_NS] = {name " time", key "_ns", NS, TRACED_SYSCALLS, detail}
 
 const struct kernel_row kernel_counter_rows[KERNEL_COUNTERS] = {
-    [KERNEL_FAULTS] = {"page faults", "page_faults", COUNT, TRACED_FAULTS},
+    [KERNEL_FAULTS] = {"page faults", "page_faults", COUNT, TRACED_FAULTS, ALWAYS},
     [KERNEL_FIRST_TOUCH_FAULTS] = {"first-touch faults", "first_touch_faults", COUNT,
-                                   TRACED_FAULT_KINDS},
-    [KERNEL_COW_FAULTS] = {"copy-on-write faults", "cow_faults", COUNT, TRACED_FAULT_KINDS},
-    [KERNEL_MAJOR_FAULTS] = {"major faults", "major_faults", COUNT, TRACED_FAULTS},
+                                   TRACED_FAULT_KINDS, ALWAYS},
+    [KERNEL_COW_FAULTS] = {"copy-on-write faults", "cow_faults", COUNT, TRACED_FAULT_KINDS, ALWAYS},
+    [KERNEL_MAJOR_FAULTS] = {"major faults", "major_faults", COUNT, TRACED_FAULTS, ALWAYS},
     [KERNEL_OTHER_FAULTS] = {"faults with no new page", "other_faults", COUNT, TRACED_FAULT_KINDS,
                              DETAIL},
-    [KERNEL_FORKS] = {"forks", "forks", COUNT, TRACED_TASKS},
-    [KERNEL_COW_BYTES] = {"copied after forks", "cow_bytes", BYTES, TRACED_FAULT_KINDS},
+    [KERNEL_FORKS] = {"forks", "forks", COUNT, TRACED_TASKS, ALWAYS},
+    [KERNEL_COW_BYTES] = {"copied after forks", "cow_bytes", BYTES, TRACED_FAULT_KINDS, ALWAYS},
     [KERNEL_CHILD_COW_BYTES] = {"copied by the child", "child_cow_bytes", BYTES, TRACED_FAULT_KINDS,
                                 DETAIL},
-    CALL(MADVISE, "madvise", "madvise", false),
+    CALL(MADVISE, "madvise", "madvise", ALWAYS),
     CALL(DONTNEED, "MADV_DONTNEED", "madvise_dontneed", DETAIL),
     CALL(FREE, "MADV_FREE", "madvise_free", DETAIL),
     CALL(HUGEPAGE, "MADV_HUGEPAGE", "madvise_hugepage", DETAIL),
     CALL(NOHUGEPAGE, "MADV_NOHUGEPAGE", "madvise_nohugepage", DETAIL),
     CALL(OTHER_ADVICE, "other advice", "madvise_other", DETAIL),
-    CALL(MUNMAP, "munmap", "munmap", false),
-    CALL(MMAP, "mmap", "mmap", false),
-    [KERNEL_OOM_KILLS] = {"OOM kills", "oom_kills", COUNT, TRACED_OOM},
+    CALL(MUNMAP, "munmap", "munmap", ALWAYS),
+    CALL(MMAP, "mmap", "mmap", ALWAYS),
+    [KERNEL_OOM_KILLS] = {"OOM kills", "oom_kills", COUNT, TRACED_OOM, ALWAYS},
     [KERNEL_CHILD_OOM_KILLS] = {"OOM kills of a child", "child_oom_kills", COUNT, TRACED_OOM,
                                 DETAIL},
     [KERNEL_ALLOCATIONS] = {"allocations", "allocations", COUNT, TRACED_ALLOCS, DETAIL},
     [KERNEL_FREES] = {"frees", "frees", COUNT, TRACED_ALLOCS, DETAIL},
     [KERNEL_OLDER_FREES] = {"frees of older objects", "older_frees", COUNT, TRACED_ALLOCS, DETAIL},
-    [KERNEL_LOST_EVENTS] = {"lost events", "lost_events", COUNT, TRACED_TASKS},
+    [KERNEL_LOST_EVENTS] = {"lost events", "lost_events", COUNT, TRACED_TASKS, ALWAYS},
 };
 
 const struct kernel_row kernel_timer_rows[KERNEL_TIMERS] = {
-    [KERNEL_FORK_STALL] = {"fork", "fork_stall", NS, TRACED_SYSCALLS},
-    [KERNEL_DIRECT_RECLAIM] = {"direct reclaim", "direct_reclaim", NS, TRACED_DIRECT_RECLAIM},
-    [KERNEL_CGROUP_RECLAIM] = {"cgroup reclaim", "cgroup_reclaim", NS, TRACED_CGROUP_RECLAIM},
-    [KERNEL_COMPACTION] = {"compaction", "compaction", NS, TRACED_COMPACTION},
-    [KERNEL_DEFRAG] = {"defrag slice", "defrag", NS, TRACED_DEFRAG},
-    [KERNEL_EXPIRY] = {"expiry cycle", "expiry", NS, TRACED_EXPIRY},
-    [KERNEL_EVICTION] = {"eviction", "eviction", NS, TRACED_EVICTION},
+    [KERNEL_FORK_STALL] = {"fork", "fork_stall", NS, TRACED_SYSCALLS, ALWAYS},
+    [KERNEL_DIRECT_RECLAIM] = {"direct reclaim", "direct_reclaim", NS, TRACED_DIRECT_RECLAIM,
+                               ALWAYS},
+    [KERNEL_CGROUP_RECLAIM] = {"cgroup reclaim", "cgroup_reclaim", NS, TRACED_CGROUP_RECLAIM,
+                               ALWAYS},
+    [KERNEL_COMPACTION] = {"compaction", "compaction", NS, TRACED_COMPACTION, ALWAYS},
+    [KERNEL_DEFRAG] = {"defrag slice", "defrag", NS, TRACED_DEFRAG, ALWAYS},
+    [KERNEL_EXPIRY] = {"expiry cycle", "expiry", NS, TRACED_EXPIRY, ALWAYS},
+    [KERNEL_EVICTION] = {"eviction", "eviction", NS, TRACED_EVICTION, ALWAYS},
 };
 
 const struct kernel_row kernel_lifetime_rows[KERNEL_LIFETIMES] = {
-    {"<1 ms", "under_1ms", COUNT, TRACED_ALLOCS, false},
-    {"<10 ms", "under_10ms", COUNT, TRACED_ALLOCS, false},
-    {"<100 ms", "under_100ms", COUNT, TRACED_ALLOCS, false},
-    {"<1 s", "under_1s", COUNT, TRACED_ALLOCS, false},
-    {"longer", "longer", COUNT, TRACED_ALLOCS, false},
+    {"<1 ms", "under_1ms", COUNT, TRACED_ALLOCS, ALWAYS},
+    {"<10 ms", "under_10ms", COUNT, TRACED_ALLOCS, ALWAYS},
+    {"<100 ms", "under_100ms", COUNT, TRACED_ALLOCS, ALWAYS},
+    {"<1 s", "under_1s", COUNT, TRACED_ALLOCS, ALWAYS},
+    {"longer", "longer", COUNT, TRACED_ALLOCS, ALWAYS},
 };
 
 const char *const kernel_source_names[KERNEL_SOURCES] = {

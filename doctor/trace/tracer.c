@@ -63,14 +63,13 @@ static void allow_more_descriptors(void)
 
 static bool load(struct tracer *tracer, struct tracer_options options, struct error *error)
 {
+    struct tracer_bpf *programs = tracer->programs;
+
     if (access(KERNEL_TYPES, R_OK) != 0)
         return error_set(error, "tracing needs the kernel's BTF, and " KERNEL_TYPES " is missing: "
                                 "boot a kernel built with CONFIG_DEBUG_INFO_BTF=y, as those of "
                                 "Debian 11, Ubuntu 22.04 and RHEL 9 are, and mount /sys");
 
-    struct tracer_bpf *programs = tracer->programs = tracer_bpf__open();
-    if (!programs)
-        return error_set(error, "cannot open the BPF programs: %m");
     programs->rodata->target_pid = tracer->pid;
     programs->rodata->page_size = (uint64_t)sysconf(_SC_PAGESIZE);
     if (options.allocs)
@@ -164,13 +163,16 @@ static bool start_counting(struct tracer *tracer, struct error *error)
 
 struct tracer *tracer_open(pid_t pid, struct tracer_options options, struct error *error)
 {
-    struct tracer *tracer = calloc(1, sizeof *tracer);
-    if (!tracer) {
-        error_set(error, "out of memory");
+    libbpf_set_print(print_if_asked);
+
+    struct tracer *tracer = malloc(sizeof *tracer);
+    struct tracer_bpf *programs = tracer ? tracer_bpf__open() : NULL;
+    if (!programs) {
+        error_set(error, "cannot open the BPF programs: %m");
+        free(tracer);
         return NULL;
     }
-    tracer->pid = pid;
-    libbpf_set_print(print_if_asked);
+    *tracer = (struct tracer){.pid = pid, .programs = programs};
     allow_more_descriptors();
     if (find_process(tracer, error) && load(tracer, options, error) &&
         attach_all(tracer, options, error) && start_counting(tracer, error))
