@@ -38,7 +38,7 @@ static const double usual_seconds = 0.6, longest_seconds = 1.2;
 
 /* The progress through one database. */
 struct course {
-    const struct database *database;
+    struct database database;
     uint64_t cursors[STRETCHES];
     size_t stretches, turn; /* no stretches: the keys are drawn at random */
     double visited;
@@ -90,8 +90,8 @@ static bool plan_batch(void *context, struct batch *batch)
     bool whole = sampler->quota >= sampler->walked_keys;
 
     for (struct course *course = sampler->first; course < sampler->end; course++)
-        if (!course->ended && (!next || course->visited / course->database->keys <
-                                            next->visited / next->database->keys))
+        if (!course->ended && (!next || course->visited / course->database.keys <
+                                            next->visited / next->database.keys))
             next = course;
     if (!next || (!whole && sampler->visited >= sampler->quota) ||
         is_out_of_time(sampler, !whole && sampler->visited >= FEWEST_SAMPLES))
@@ -99,11 +99,11 @@ static bool plan_batch(void *context, struct batch *batch)
 
     double wanted = fmin((double)batch->wanted, sampler->quota - sampler->visited);
     if (!whole)
-        batch->wanted = (size_t)ceil(wanted * next->database->keys / sampler->walked_keys);
+        batch->wanted = (size_t)ceil(wanted * next->database.keys / sampler->walked_keys);
     if (!next->stretches)
         batch->wanted =
-            (size_t)fmin((double)batch->wanted, ceil(next->database->keys - next->visited));
-    batch->database = next->database;
+            (size_t)fmin((double)batch->wanted, ceil(next->database.keys - next->visited));
+    batch->database = &next->database;
     batch->cursor = next->stretches ? &next->cursors[next->turn++ % next->stretches] : NULL;
     sampler->current = next;
     return true;
@@ -123,10 +123,10 @@ static void note_names(void *context, const struct batch *batch)
     course->complete = !batch->failed && course->stretches == 1 && *batch->cursor == 0;
 
     /* Also against a cursor that never comes round. */
-    bool endless = (double)course->turn > 4 * course->database->keys + 1e5 ||
-                   course->visited > 4 * course->database->keys + 1e6;
+    bool endless = (double)course->turn > 4 * course->database.keys + 1e5 ||
+                   course->visited > 4 * course->database.keys + 1e6;
     bool drained =
-        !batch->cursor && (batch->count == 0 || course->visited >= course->database->keys);
+        !batch->cursor && (batch->count == 0 || course->visited >= course->database.keys);
     course->ended = course->complete || batch->failed || endless || drained;
 }
 
@@ -167,7 +167,7 @@ static void take_batch(void *context, struct batch *batch)
 
 static void set_out(const struct sampler *sampler, struct course *course, double share)
 {
-    const struct database *database = course->database;
+    const struct database *database = &course->database;
     uint32_t start = 0;
 
     course->stretches = sampler->can_scan ? 1 : 0;
@@ -195,7 +195,7 @@ static double keys_in(const struct course *first, const struct course *end)
     double keys = 0;
 
     for (; first < end; first++)
-        keys += first->database->keys;
+        keys += first->database.keys;
     return keys;
 }
 
@@ -293,7 +293,7 @@ static bool plan_search(void *context, struct batch *batch)
     if (sampler->current == sampler->end || walker_age(&sampler->walker) > longest_seconds ||
         !(sampler->search_type ? lacks_longest(sampler) : weigh_giants(sampler, &copies) > 0))
         return false;
-    batch->database = sampler->current->database;
+    batch->database = &sampler->current->database;
     batch->cursor = sampler->current->cursors;
     batch->only_type = sampler->search_type;
     batch->only_above = sampler->giant_size;
@@ -318,7 +318,7 @@ static bool search(struct sampler *sampler, const char *type, struct error *erro
     for (struct course *course = sampler->courses; course < sampler->end; course++) {
         course->cursors[0] = 0;
         course->ended = course->complete ||
-                        (type && course->database->number != sampler->databases.longest.database);
+                        (type && course->database.number != sampler->databases.longest.database);
     }
     return walker_run(&sampler->walker,
                       &(struct walk){plan_search, note_search, take_batch, sampler}, error);
@@ -427,7 +427,7 @@ static bool prepare(struct sampler *sampler, struct error *error)
         if (database->number == prober->selected ||
             is_served(sampler, "SELECT", LINK_WORDS("SELECT", number))) {
             prober->selected = database->number;
-            sampler->courses[sampler->course_count++].database = database;
+            sampler->courses[sampler->course_count++].database = *database;
         }
     }
     return true;
