@@ -331,7 +331,8 @@ static bool search_giants(struct sampler *sampler, struct error *error)
     if (!is_timed(sampler) || sampler->scale == 1 || !sampler->can_scan ||
         !sampler->prober.can_size)
         return true;
-    return search(sampler, type[0] ? type : NULL, error);
+    /* The longest value need not be the largest, so a gap may remain. */
+    return (!type[0] || search(sampler, type, error)) && search(sampler, NULL, error);
 }
 
 static void conclude(struct sampler *sampler, struct survey *survey)
