@@ -75,7 +75,7 @@ void propagate_leave(struct server *server)
     if (--propagation->depth || propagation->renounced)
         return;
     for (size_t id = 0; id < OUTLET_COUNT; id++)
-        if (propagation->outlets[id].effects)
+        if (propagation->outlets[id].ops && propagation->outlets[id].effects)
             deliver(server, &propagation->outlets[id]);
 }
 

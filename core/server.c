@@ -113,6 +113,7 @@ void server_reset_stats(struct server *server)
     server->stats = (struct stats){0};
     server->walk.inner_pointers = server->walk.inner_moves = server->walk.values_moved = 0;
     server->reaper.freed_objects = 0;
+    server->aof.rewriting.count = server->aof.delayed_syncs = 0;
     defrag_reset_stats(&server->defrag);
     registry_reset_stats(&server->commands);
 }

@@ -12,6 +12,7 @@
 enum {
     /* A primary's writes cannot be refused. Past this much of them, a failed log is given up. */
     BACKLOG_LIMIT = 256 << 20,
+    NO_BASE = -1, /* as an error */
 };
 
 void aof_init(struct server *server)
@@ -35,12 +36,14 @@ static void set_error(struct server *server, int error)
 
     if (error == aof->error)
         return;
+
+    const char *why = error == NO_BASE ? "a new log could not be started" : strerror(error);
     aof->error = error;
     snprintf(aof->objection, sizeof aof->objection, "MISCONF Errors writing to the AOF file: %s",
-             strerror(error));
+             why);
     if (error)
         log_write(&server->log, LOG_WARNING,
-                  "Cannot write the append-only file, so writes are refused: %s", strerror(error));
+                  "Cannot write the append-only file, so writes are refused: %s", why);
     else
         log_write(&server->log, LOG_WARNING, "The append-only file no longer stops writes");
 }
@@ -48,6 +51,12 @@ static void set_error(struct server *server, int error)
 const char *aof_objection(const struct server *server)
 {
     return server->aof.error ? server->aof.objection : NULL;
+}
+
+void aof_note_no_base(struct server *server)
+{
+    if (!server->aof.error)
+        set_error(server, NO_BASE);
 }
 
 /* The files cannot be carried on, so only a rewrite helps. */

@@ -33,7 +33,7 @@ struct aof_rewriting {
 struct aof {
     enum aof_state state;
     bool unflushed;
-    int error; /* the errno for which writes are refused, or 0 */
+    int error; /* why writes are refused, mostly an errno; or 0 */
     char objection[128];
 
     struct manifest manifest; /* as it is on disk */
@@ -99,6 +99,8 @@ void aof_confirm(struct server *server, struct client *client);
 void aof_append_to(struct server *server, int fd);
 /* Writes and syncs what has gathered. False if the log has failed. */
 bool aof_settle(struct server *server);
+/* A rewrite that was to start the log anew has failed, so no write would be kept. */
+void aof_note_no_base(struct server *server);
 /* The files on disk hold the data. */
 void aof_note_whole(struct server *server);
 

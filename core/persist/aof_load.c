@@ -55,7 +55,7 @@ static struct aof_path path_of_part(const struct replay *replay, size_t i)
     struct aof_path path = aof_path_of(&server->config, name);
 
     if (replay->single)
-        strcpy(path.text, name);
+        snprintf(path.text, sizeof path.text, "%s", name);
     return path;
 }
 

@@ -209,6 +209,8 @@ static bool conclude(struct server *server, enum child_outcome outcome)
     if (aof->state == AOF_BASELESS) {
         appender_close(&aof->appender);
         rewriting->scheduled = true;
+        if (outcome != CHILD_CANCELLED)
+            aof_note_no_base(server);
     }
     return false;
 }

@@ -366,6 +366,19 @@ static void a_rewrite_gets_a_log_out_of_a_full_file(void **state)
     assert_reply(crash_and_restart(&site), "DBSIZE", "2");
 }
 
+static void a_log_that_cannot_be_started_refuses_writes_until_it_can(void **state)
+{
+    (void)state;
+    struct site site = open_site(test_folder(), ARGV("--appendonly", "no"));
+    shell_in(site.folder, "touch appendonlydir");
+    run_all(site.client, ARGV("INCR n", "CONFIG SET appendonly yes"));
+    wait_until(strcmp(info_text(site.client, "aof_last_write_status"), "err") == 0);
+    assert_reply(site.client, "INCR n", "like -MISCONF *");
+    shell_in(site.folder, "rm appendonlydir");
+    wait_until(client_call(site.client, "INCR n")->type == REPLY_INTEGER);
+    assert_reply(crash_and_restart(&site), "GET n", "\"2\"");
+}
+
 static void a_rewrite_that_fails_leaves_a_good_log(void **state)
 {
     (void)state;
@@ -403,6 +416,7 @@ int main(void)
         TEST(each_command_of_a_pipeline_that_meets_the_failure_gets_one_error),
         TEST(writes_go_on_once_the_disk_has_room),
         TEST(a_rewrite_gets_a_log_out_of_a_full_file),
+        TEST(a_log_that_cannot_be_started_refuses_writes_until_it_can),
         TEST(a_rewrite_that_fails_leaves_a_good_log),
     };
     return RUN_TESTS(tests);
