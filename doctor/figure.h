@@ -70,6 +70,7 @@ enum source {
     X(COMMANDS,            INFO,    "total_commands_processed")                                    \
     X(BYTES_IN,            INFO,    "total_net_input_bytes")                                       \
     X(HITS,                INFO,    "keyspace_hits")                                               \
+    X(INSPECTIONS,         INFO,    "inspections") /* hits by TYPE, PTTL and their kin */          \
     X(MISSES,              INFO,    "keyspace_misses")                                             \
     X(EXPIRED,             INFO,    "expired_keys")                                                \
     X(EXPIRED_DUE,         INFO,    "expired_due_keys")                                            \

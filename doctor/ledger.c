@@ -168,6 +168,13 @@ static void split_outside(struct ledger *ledger, const double *f, double beyond,
     enter(ledger, ACCOUNT_OUTSIDE, f[F_CODE]);
     draw(ledger, ACCOUNT_SCRIPTS, lua, &beyond);
     draw(ledger, ACCOUNT_DIRTY, f[F_MUZZY], &beyond);
+    if (beyond < 0) {
+        /* jemalloc counts all its first blocks of metadata, and its caches, as resident. */
+        double idle = fmin(-beyond, fmin(ledger->bytes[ACCOUNT_METADATA] * 0.75, 6 * MB));
+
+        enter(ledger, ACCOUNT_METADATA, -idle);
+        beyond += idle;
+    }
     enter(ledger, beyond < 0 ? ACCOUNT_UNTOUCHED : ACCOUNT_OUTSIDE, beyond);
 }
 

@@ -77,6 +77,20 @@ static void read_database(struct snapshot *snapshot, const char *value)
     figures[F_LARGEST_DB_EXPIRES] = fmax(figures[F_LARGEST_DB_EXPIRES], expires);
 }
 
+/* What the doctor and other tools ask about keys counts among the hits. */
+static bool is_inspection(const char *name)
+{
+    static const char *const commands[] = {
+        "type", "pttl",  "ttl",   "object", "object|encoding", "strlen", "getrange",
+        "llen", "scard", "zcard", "hlen",   "sscan",           "zscan",  "hscan"};
+    const char *command = after(name, "cmdstat_");
+
+    for (size_t i = 0; command && i < sizeof commands / sizeof *commands; i++)
+        if (strcasecmp(command, commands[i]) == 0)
+            return true;
+    return false;
+}
+
 static bool read_info_field(struct snapshot *snapshot, const char *name, const char *value)
 {
     if (is_numbered(name, "db"))
@@ -85,6 +99,8 @@ static bool read_info_field(struct snapshot *snapshot, const char *name, const c
         add(snapshot, F_REPLICAS_ONLINE, after(value, "state=online") != NULL);
     else if (strcasecmp(name, figure_rows[F_OOM_ERRORS].name) == 0)
         snapshot->figures[F_OOM_ERRORS] = number_after(value, "count=");
+    else if (is_inspection(name))
+        add(snapshot, F_INSPECTIONS, number_after(value, "calls="));
     else if (strcasecmp(name, "server_time_usec") == 0)
         snapshot->figures[F_TAKEN] = number_after(value, "") / 1e6;
     else

@@ -4,7 +4,7 @@
 
 #include "doctor/snapshot.h"
 
-/* Any of INFO's sections. A snapshot takes only one reply, since the databases are added up. */
+/* Any of INFO's sections. A snapshot takes each only once, since the databases are added up. */
 bool replies_read_info(struct snapshot *snapshot, const char *text);
 
 /* One name and value of MEMORY STATS, from any depth. Where INFO has the same figure, this only

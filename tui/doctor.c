@@ -1,5 +1,6 @@
 /* `snug doctor`: gets snapshots from a server or from files, and has them diagnosed. */
 #include <locale.h>
+#include <signal.h>
 #include <unistd.h>
 
 #include "doctor/collect/migration.h"
@@ -166,6 +167,8 @@ enum status doctor_main(int argc, char **argv)
         fputs("\r\033[K", stderr);
     if (gathered && options.redact)
         redact(&ward);
+
+    signal(SIGPIPE, SIG_DFL); /* no server is spoken to any more, and `| head` is no error */
 
     struct doctor_output output = {options.json, options.files.count == 2,
                                    options.migrate ? diagnose_migration : diagnose};

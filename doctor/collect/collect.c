@@ -64,6 +64,17 @@ static bool read_stats(struct collection *c)
     return reply;
 }
 
+/* Only a cache that evicts is judged by its hits. */
+static void read_command_counts(struct collection *c)
+{
+    const redisReply *reply = c->snapshot->figures[F_EVICTED] > 0
+                                  ? link_ask(c->link, c->why, "INFO", "commandstats")
+                                  : NULL;
+
+    if (reply)
+        replies_read_info(c->snapshot, text_of(reply));
+}
+
 static double number_named(const redisReply *pairs, const char *name)
 {
     for (size_t i = 0; i + 1 < pairs->elements; i += 2)
@@ -186,6 +197,8 @@ bool collect(struct link *link, unsigned sources, struct snapshot *snapshot, str
         return link_refusal(link) ? link_explain(link_refusal(link), error) : false;
     if (strcmp(run_id, snapshot->words[W_RUN_ID]) != 0)
         snapshot_forget(snapshot, SOURCE_PROCESS, NULL);
+    if (sources & FROM(STATS))
+        read_command_counts(&c);
     if (sources & FROM(PROCESS))
         read_process(&c, sources & COLLECT_PAGES);
 

@@ -296,7 +296,7 @@ static void sift(struct prober *prober, struct batch *batch)
         choose_detail(prober, key);
     }
     prober->common_kinds = 0;
-    for (enum key_kind kind = 0; kind < KEY_OTHER; kind++)
+    for (enum key_kind kind = 0; kind < KEY_OTHER && prober->can_filter; kind++)
         if (counts[kind] > batch->count / (prober->filters_look_up ? 2 : 6))
             prober->common_kinds |= 1U << kind;
 }

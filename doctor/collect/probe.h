@@ -24,6 +24,7 @@ struct prober {
     bool can_size, can_measure;
     bool can_weigh_replies; /* CLIENT INFO */
     bool filters_look_up;   /* SCAN's TYPE costs a lookup, and a hit, for each key */
+    bool can_filter;        /* not if those hits, which cannot be told from others, would matter */
     bool frees_dead;        /* a master deletes the expired keys that it comes across */
     int selected;
     int64_t now_ms;

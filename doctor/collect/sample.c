@@ -388,15 +388,18 @@ static void learn_abilities(struct sampler *sampler)
     bool cluster = sampler->snapshot->figures[F_CLUSTER] > 0;
     struct error ignored;
 
-    int64_t asked = clock_now();
-    prober->can_measure =
-        link_ask(prober->link, &ignored, "CLIENT", "NO-TOUCH", "ON") || walker->options->may_touch;
-    walker->round_trip = clock_now() - asked;
+    prober->can_measure = (snapshot_is_at_least(sampler->snapshot, 7, 2) &&
+                           link_ask(prober->link, &ignored, "CLIENT", "NO-TOUCH", "ON")) ||
+                          walker->options->may_touch;
     prober->frees_dead = strcmp(sampler->snapshot->words[W_ROLE], "slave") != 0 &&
                          strcmp(sampler->snapshot->words[W_ROLE], "replica") != 0;
+
+    int64_t asked = clock_now();
     prober->can_weigh_replies = link_ask(prober->link, &ignored, "CLIENT", "INFO");
+    walker->round_trip = clock_now() - asked;
     prober->filters_look_up = snapshot_flavour(sampler->snapshot) == FLAVOUR_REDIS &&
                               !snapshot_is_at_least(sampler->snapshot, 8, 0);
+    prober->can_filter = !prober->filters_look_up || !(sampler->snapshot->figures[F_EVICTED] > 0);
     if (cluster && !prober->frees_dead)
         link_ask(prober->link, &ignored, "READONLY");
     /* From the last cursor of any table, so that it meets next to nothing. */

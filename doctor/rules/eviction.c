@@ -87,24 +87,34 @@ static void writes_refused(struct check *check)
     set_policy(check, "allkeys-lru");
 }
 
-/* In each second: between the samples if the cache was read then, and otherwise over its life. */
-static double pace(const struct check *check, enum figure counter)
-{
-    double reads = (rate(check, F_HITS) + rate(check, F_MISSES)) * span(check);
+struct traffic {
+    double hits, misses, evictions; /* in each second */
+};
 
-    return reads >= 200 ? rate(check, counter) : check->f[counter] / fmax(1, check->f[F_UPTIME]);
+/* Between the samples if the cache was read then, and otherwise over its life. */
+static struct traffic traffic_of(const struct check *check)
+{
+    const double *f = check->f;
+    struct traffic lately = {rate(check, F_HITS), rate(check, F_MISSES), rate(check, F_EVICTED)};
+    double life = fmax(1, f[F_UPTIME]);
+
+    if ((lately.hits + lately.misses) * span(check) >= 200)
+        return lately;
+    return (struct traffic){fmax(0, f[F_HITS] - known_or(f[F_INSPECTIONS], 0)) / life,
+                            f[F_MISSES] / life, f[F_EVICTED] / life};
 }
 
 static void eviction_churn(struct check *check)
 {
     const double *f = check->f;
 
-    if (!has_maxmemory(check) || !need(check, F_EVICTED) || !need(check, F_KEYS))
+    if (!has_maxmemory(check) || !need(check, F_EVICTED) || !need(check, F_KEYS) ||
+        !need(check, F_HITS) || !need(check, F_UPTIME))
         return;
 
-    double evictions = pace(check, F_EVICTED);
-    double missed = pace(check, F_MISSES) / (pace(check, F_HITS) + pace(check, F_MISSES));
-    double turnover = f[F_KEYS] / evictions;
+    struct traffic traffic = traffic_of(check);
+    double missed = traffic.misses / (traffic.hits + traffic.misses);
+    double turnover = f[F_KEYS] / traffic.evictions;
     /* When buffers have pushed the keys out, the misses that follow are not the data's fault. */
     if (!(missed > 0.35 && turnover < HOUR && f[F_MISSES] >= 200 && fullness(check) > 0.8) ||
         held(check, ACCOUNT_CLIENTS) > f[F_MAXMEMORY] / 2)
@@ -112,8 +122,9 @@ static void eviction_churn(struct check *check)
     found(check, SEVERITY_WARNING, f[F_MAXMEMORY],
           "The cache evicts all it holds every %s, and misses %s of reads",
           as_duration(turnover).text, as_percent(missed).text);
-    evidence(check, "It evicts %s of its %s keys each second, under %s.", as_count(evictions).text,
-             as_count(f[F_KEYS]).text, check->now->words[W_POLICY]);
+    evidence(check, "It evicts %s of its %s keys each second, under %s.",
+             as_count(traffic.evictions).text, as_count(f[F_KEYS]).text,
+             check->now->words[W_POLICY]);
     advise(check, "The working set is larger than maxmemory: raise that, or shard.");
     if (word_starts(check, W_POLICY, "allkeys-lfu") || word_starts(check, W_POLICY, "volatile-lfu"))
         return;

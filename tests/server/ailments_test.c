@@ -240,6 +240,8 @@ static void a_working_set_far_above_maxmemory_churns(void **state)
         admit(state, ARGV("--maxmemory", "8mb", "--maxmemory-policy", "allkeys-lru"));
 
     read_through(ward, 100000, 30000);
+    for (int visit = 0; visit < 3; visit++) /* each adds hits of its own */
+        assert_troubles(doctor_visit(ward.server, NULL), "eviction-churn");
     expect(ward, "eviction-churn");
 }
 
