@@ -15,13 +15,17 @@ struct batch_plan {
     double zipf; /* the k-th number is drawn in proportion to k^-zipf */
 
     double rate; /* commands a second; 0 is as many as the server takes */
+
+    /* With a `depth`, the clients take turns, and each sends that many commands once it has all its
+     * replies. Without, the server is kept as busy as it can be. */
+    uint32_t clients, depth;
 };
 
-/* Neither counts what `on_miss` sends. A miss is a reply of nil or of the integer 0. */
+/* Neither counts what `on_miss` sends. A miss is nil, an empty array or the integer 0. */
 struct batch_tally {
     uint64_t commands, hits;
 };
 
-/* On a connection of its own. An error reply is a failure. */
+/* On connections of its own. An error reply is a failure. */
 bool batch_run(const char *socket_path, const struct batch_plan *plan, struct batch_tally *tally,
                struct error *error);

@@ -2,6 +2,7 @@
 #include "doctor/workload/batch.h"
 #include "doctor/workload/fields.h"
 #include "doctor/workload/steps.h"
+#include "doctor/workload/traffic.h"
 
 enum {
     ZIPF_MAX = 4
@@ -20,11 +21,15 @@ static int step_batch(lua_State *lua)
         .draws = field_integer(lua, "draws", 0, KEYSET_COUNT_MAX),
         .zipf = field_number(lua, "zipf", 0, ZIPF_MAX),
         .rate = field_number(lua, "rate", 0, FIELD_RATE_MAX),
+        .clients = field_integer(lua, "clients", 1, TRAFFIC_CLIENTS_MAX),
+        .depth = field_integer(lua, "pipeline", 0, WIRE_DEPTH_MAX),
     };
     plan.filling.random_max =
         field_integer(lua, "random_max", plan.filling.random_min, KEYSET_COUNT_MAX);
     if (plan.rate > 0 && plan.rate < 1)
         return luaL_error(lua, "'rate' must be 0 or at least 1");
+    if (plan.clients > 1 && !plan.depth)
+        return luaL_error(lua, "several 'clients' need a 'pipeline'");
 
     const char *on_miss = luaL_optstring(lua, 3, NULL);
     struct batch_tally tally = {0};

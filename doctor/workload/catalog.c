@@ -12,6 +12,8 @@
     X(budget, "budget")                                                                            \
     X(empty_server, "empty-server")                                                                \
     X(throughput, "throughput")                                                                    \
+    X(commands, "commands")                                                                        \
+    X(families, "families")                                                                        \
     X(scripts, "scripts")                                                                          \
     X(trace_cost, "trace-cost")                                                                    \
     X(footprint, "footprint")                                                                      \

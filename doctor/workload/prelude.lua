@@ -326,13 +326,14 @@ end
 -- Any command ------------------------------------------------------------------------------------
 
 ---Pipelines a command once for each number that the plan selects or draws.
----@param template string words, with `{n}`, `{group}`, `{value}` and `{random}`
+---@param template string words, with `{n}`, `{group}`, `{any}`, `{value}` and `{random}`
 ---@param plan table
 ---@return {commands: integer, hits: integer}
 function batch(template, plan)
     plan = with_defaults(plan, {
         from = 1, to = false, every = 1, fraction = 1, draws = 0, zipf = 0,
         groups = 1, sizes = fixed(0), random = { 0, 999999 }, rate = 0, on_miss = false,
+        clients = 1, pipeline = 0,
     })
     plan.random_min, plan.random_max = unpack(plan.random)
     for name, value in pairs(plan.sizes) do

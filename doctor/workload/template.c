@@ -6,10 +6,8 @@
 #include "doctor/workload/random.h"
 
 static const char *const blanks[PIECE_TEXT] = {
-    [PIECE_NUMBER] = "{n}",
-    [PIECE_GROUP] = "{group}",
-    [PIECE_VALUE] = "{value}",
-    [PIECE_RANDOM] = "{random}",
+    [PIECE_NUMBER] = "{n}",    [PIECE_GROUP] = "{group}",   [PIECE_ANY] = "{any}",
+    [PIECE_VALUE] = "{value}", [PIECE_RANDOM] = "{random}",
 };
 
 /* The piece that starts the text. Its length is 0 at a blank that has no meaning. */
@@ -42,7 +40,8 @@ bool template_parse(struct command_template *command, const char *text, struct e
 struct answers {
     uint32_t numbers[PIECE_TEXT];
     size_t lengths[PIECE_TEXT];
-    uint64_t value_stream;
+    uint64_t value_stream, any_stream;
+    uint32_t groups;
 };
 
 static struct answers answer(const struct template_filling *filling, uint32_t number)
@@ -54,11 +53,14 @@ static struct answers answer(const struct template_filling *filling, uint32_t nu
     for (uint32_t rest = drawn; rest >= 10; rest /= 10)
         digits++;
 
-    struct answers answers = {.value_stream = stream};
+    struct answers answers = {.value_stream = stream,
+                              .any_stream = random_fork(stream, PIECE_ANY),
+                              .groups = filling->groups};
     answers.numbers[PIECE_NUMBER] = number + 1;
     answers.numbers[PIECE_GROUP] = number % filling->groups + 1;
     answers.numbers[PIECE_RANDOM] = drawn;
     answers.lengths[PIECE_NUMBER] = answers.lengths[PIECE_GROUP] = KEYSET_DIGITS;
+    answers.lengths[PIECE_ANY] = KEYSET_DIGITS;
     answers.lengths[PIECE_RANDOM] = digits;
     answers.lengths[PIECE_VALUE] = value_size(&filling->sizes, stream);
     return answers;
@@ -69,10 +71,11 @@ static size_t piece_length(const struct template_piece *piece, const struct answ
     return piece->kind == PIECE_TEXT ? piece->length : answers->lengths[piece->kind];
 }
 
-static char *write_piece(const struct template_piece *piece, const struct answers *answers,
-                         char *out)
+static char *write_piece(const struct template_piece *piece, struct answers *answers, char *out)
 {
     size_t length = piece_length(piece, answers);
+    if (piece->kind == PIECE_ANY)
+        answers->numbers[PIECE_ANY] = random_below(&answers->any_stream, answers->groups) + 1;
     if (piece->kind == PIECE_TEXT)
         memcpy(out, piece->text, length);
     else if (piece->kind == PIECE_VALUE)
@@ -85,7 +88,7 @@ static char *write_piece(const struct template_piece *piece, const struct answer
 bool template_push(const struct command_template *command, const struct template_filling *filling,
                    uint32_t number, struct wire *wire, struct error *error)
 {
-    const struct answers answers = answer(filling, number);
+    struct answers answers = answer(filling, number);
     const struct template_piece *pieces = command->pieces;
     size_t bytes = 0;
     for (size_t i = 0; i < command->count; i++)

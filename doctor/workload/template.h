@@ -3,10 +3,11 @@
  *
  *   {n}        the command's number, from 1, in KEYSET_DIGITS digits
  *   {group}    which of the groups that number falls to, dealt in turn; in the same form
+ *   {any}      a group at random, and another each time that it appears; in the same form
  *   {value}    letters
  *   {random}   a whole number
  *
- * The last two are functions of the seed and the number, so one command can remove a member
+ * The last three are functions of the seed and the number, so one command can remove a member
  * that another added.
  */
 #pragma once
@@ -22,6 +23,7 @@ struct template_piece {
     enum {
         PIECE_NUMBER,
         PIECE_GROUP,
+        PIECE_ANY,
         PIECE_VALUE,
         PIECE_RANDOM,
         PIECE_TEXT,

@@ -132,8 +132,14 @@ static bool deliver(struct wire *wire, struct reply reply, struct error *error)
 {
     if (wire_pending(wire) == 0)
         return error_set(error, "the server sent more replies than it was sent commands");
-    if (reply.type == '*')
-        return error_set(error, "a pipelined command must not reply with an array");
+
+    long count = reply.type == '*' ? strtol(reply.text, NULL, 10) : 0;
+    bool nested = wire->elements > 0;
+    wire->elements += (count > 0 ? count : 0) - nested;
+    if (wire->elements > 0)
+        return true;
+    if (nested || reply.type == '*')
+        reply = (struct reply){.type = '*', .text = nested ? "" : NULL};
     return wire->listener(wire->context, wire->answered++ % WIRE_DEPTH_MAX, reply, error);
 }
 

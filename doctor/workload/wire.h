@@ -2,7 +2,7 @@
  * A connection that sends commands without waiting for their replies.
  *
  * It writes and scans RESP in place, with no allocation for a command or a reply, because the
- * runner has to outpace the server that it measures. It does not read arrays.
+ * runner has to outpace the server that it measures. It only counts its way past arrays.
  */
 #pragma once
 
@@ -17,7 +17,7 @@ enum {
 
 struct reply {
     char type;
-    const char *text; /* the rest of the line, or a bulk string's bytes; NULL for nil */
+    const char *text; /* the rest of the line, or a bulk string's bytes; NULL for nil or [] */
     size_t length;
 };
 
@@ -35,6 +35,7 @@ struct wire {
     struct link *link;
     struct buffer output, input;
     unsigned begun, answered; /* free to wrap */
+    long elements;            /* still to come, of the array that is being read */
     wire_listener *listener;
     void *context;
 };

@@ -158,6 +158,19 @@ static void a_batch_fills_in_its_blanks(void **state)
         "expect('same values', half.hits, '==', 1500)\n");
 }
 
+static void a_batch_takes_turns_among_clients_and_reads_arrays(void **state)
+{
+    (void)state;
+    assert_script_passes(
+        "local joined = info().total_connections_received\n"
+        "batch('MSET {any} x {any} x', { to = 501, groups = 1e8, clients = 7, pipeline = 4 })\n"
+        "expect('clients', info().total_connections_received - joined, '==', 7)\n"
+        "expect('keys', command('DBSIZE'), '==', 1002)\n"
+        "batch('RPUSH l{group} {value}', { to = 9000, groups = 3, sizes = fixed(99) })\n"
+        "expect('full', batch('LRANGE l{n} 0 -1', { to = 5 }).hits, '==', 3)\n"
+        "expect('nested', batch('LMPOP 1 l{n} LEFT COUNT 9', { to = 5 }).hits, '==', 3)\n");
+}
+
 /* Under Zipf's law each tenfold range of ranks is drawn about as often as the next. */
 static void a_batch_draws_by_popularity_and_follows_misses(void **state)
 {
@@ -329,7 +342,7 @@ static const struct script_case {
     {"batch(('a '):rep(65), { to = 1 })", NULL, 2, "at most 64 pieces"},
     {"batch('GET k', {})", NULL, 2, "'to' must be a number"},
     {"batch('GET', { to = 1 })", NULL, 2, "batch: ERR wrong number of arguments"},
-    {"batch('MGET k', { to = 1 })", NULL, 2, "must not reply with an array"},
+    {"batch('GET k', { to = 1, clients = 2 })", NULL, 2, "need a 'pipeline'"},
     {"probe(10) restart()", NULL, 2, "cannot outlast their server"},
     {"options { n = 1 }", ARGV("--set", "m=1"), 2, "no option 'm'"},
     {"local declares_nothing", ARGV("--set", "k=1"), 2, "no option 'k'"},
@@ -401,6 +414,8 @@ int main(void)
         CATALOG("budget", SNUG, NULL),
         CATALOG("empty-server", SNUG, RSS_BOUND("limit_mb=100")),
         CATALOG("throughput", SNUG, NULL),
+        CATALOG("commands", SNUG, NULL),
+        CATALOG("families", SNUG, NULL),
         CATALOG("scripts", SNUG, NULL),
         CATALOG("footprint", SNUG, NULL),
         CATALOG("thinned-collections", SNUG, RSS_BOUND("slack=300")),
@@ -418,6 +433,7 @@ int main(void)
         TEST(traffic_keeps_the_model_true_and_to_its_rate),
         TEST(a_probe_counts_the_requests_that_a_stall_delayed),
         TEST(a_batch_fills_in_its_blanks),
+        TEST(a_batch_takes_turns_among_clients_and_reads_arrays),
         TEST(a_batch_draws_by_popularity_and_follows_misses),
         TEST(a_restart_gives_a_new_empty_server),
         TEST(lost_changed_and_revived_keys_are_found),
