@@ -97,6 +97,9 @@ static void debug_reload(struct call *call)
         call_fail(call, "ERR DEBUG RELOAD only supports the NOSAVE option.");
         return;
     }
+    /* The file will lack the keys that have expired, so replicas must hear of them now. */
+    while (server->replication.history.active && expiry_step(server))
+        continue;
     if (saves && !saving_save(server))
         call_fail(call, "ERR Error trying to save the DB, check server logs.");
     else if (!saving_reload(server))
