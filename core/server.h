@@ -107,6 +107,12 @@ void server_read_clock(struct server *server);
  * under way. */
 int64_t server_run_timers(struct server *server);
 
+/* Whole seconds since a monotonic time, or -1 if that is NEVER. */
+static inline int64_t server_seconds_since(const struct server *server, int64_t time)
+{
+    return time == NEVER ? -1 : (server->now - time) / SECOND;
+}
+
 /* Whether keys stay although they have expired, or memory is over the limit. */
 static inline bool server_keeps_keys(const struct server *server)
 {

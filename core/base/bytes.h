@@ -39,3 +39,8 @@ static inline bool bytes_is(struct bytes bytes, const char *word)
 {
     return bytes.len == strlen(word) && strncasecmp(bytes.data, word, bytes.len) == 0;
 }
+
+static inline bool bytes_start_with(struct bytes bytes, const char *prefix)
+{
+    return bytes.len >= strlen(prefix) && memcmp(bytes.data, prefix, strlen(prefix)) == 0;
+}

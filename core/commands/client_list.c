@@ -8,11 +8,6 @@
 
 /* ---- Describing ---- */
 
-static int64_t seconds_since(const struct server *server, int64_t time)
-{
-    return (server->now - time) / SECOND;
-}
-
 static void describe_flags(struct buffer *out, const struct client *client)
 {
     const struct {
@@ -64,8 +59,8 @@ static void describe(struct call *call, size_t mark, const struct client *client
         out,
         "id=%" PRIu64 " addr=%s laddr=%s fd=%d name=%s age=%" PRId64 " idle=%" PRId64 " flags=",
         client->id, client->origin.address, client->origin.server_address, client->origin.fd,
-        text_of(client->name), seconds_since(call->server, client->joined),
-        seconds_since(call->server, client->active));
+        text_of(client->name), server_seconds_since(call->server, client->joined),
+        server_seconds_since(call->server, client->active));
     describe_flags(out, client);
     buffer_printf(out, " db=%zu sub=%zu psub=%zu ssub=%zu multi=%" PRId64 " watch=%zu",
                   client->database, ties[CHANNEL_PLAIN].count, ties[CHANNEL_PATTERN].count,
@@ -199,7 +194,7 @@ static bool fits(const struct call *call, const struct filter *filter, const str
            (!filter->by_class || has_type(filter, client)) &&
            has_address(filter->address, client->origin.address) &&
            has_address(filter->server_address, client->origin.server_address) &&
-           seconds_since(call->server, client->joined) >= filter->least_age &&
+           server_seconds_since(call->server, client->joined) >= filter->least_age &&
            (!id_count(filter) ||
             bsearch(&client->id, filter->ids.data, id_count(filter), sizeof(int64_t), compare_ids));
 }

@@ -5,11 +5,6 @@
 #include "core/replicate/replicas.h"
 #include "core/replicate/upstream.h"
 
-static int64_t seconds_since(const struct server *server, int64_t time)
-{
-    return time == NEVER ? -1 : (server->now - time) / SECOND;
-}
-
 static void describe_sync(struct buffer *out, const struct server *server,
                           const struct link_status *link)
 {
@@ -20,7 +15,7 @@ static void describe_sync(struct buffer *out, const struct server *server,
     info_number(out, "master_sync_left_bytes", size ? size - link->snapshot_received : 0);
     info_decimal(out, "master_sync_perc",
                  size ? 100.0 * (double)link->snapshot_received / (double)size : 0);
-    info_number(out, "master_sync_last_io_seconds_ago", seconds_since(server, link->heard));
+    info_number(out, "master_sync_last_io_seconds_ago", server_seconds_since(server, link->heard));
 }
 
 static void describe_link(struct buffer *out, const struct server *server)
@@ -36,14 +31,16 @@ static void describe_link(struct buffer *out, const struct server *server)
     info_text(out, "master_link_status", up ? "up" : "down");
     info_text(out, "master_link_error", link.error);
     info_number(out, "master_link_halted", link.halted);
-    info_number(out, "master_last_io_seconds_ago", seconds_since(server, up ? link.heard : NEVER));
+    info_number(out, "master_last_io_seconds_ago",
+                server_seconds_since(server, up ? link.heard : NEVER));
     info_number(out, "master_sync_in_progress", syncing);
     info_number(out, "slave_read_repl_offset", offset + (int64_t)link.unapplied);
     info_number(out, "slave_repl_offset", offset);
     if (syncing)
         describe_sync(out, server, &link);
     if (!up)
-        info_number(out, "master_link_down_since_seconds", seconds_since(server, link.down_since));
+        info_number(out, "master_link_down_since_seconds",
+                    server_seconds_since(server, link.down_since));
     /* Sentinel never promotes a replica of priority 0, and a halted one lacks writes. */
     info_number(out, "slave_priority", link.halted ? 0 : settings->priority);
     info_number(out, "slave_read_only", settings->read_only);
@@ -72,7 +69,8 @@ static void describe_replicas(struct buffer *out, const struct server *server)
                 out,
                 "slave%zu:ip=%s,port=%" PRId64 ",state=%s,offset=%" PRId64 ",lag=%" PRId64 "\r\n",
                 count++, replica->host.data, replica->port, phases[replica->phase], replica->acked,
-                replica->phase == REPLICA_ONLINE ? seconds_since(server, replica->acked_at) : 0);
+                replica->phase == REPLICA_ONLINE ? server_seconds_since(server, replica->acked_at)
+                                                 : 0);
 }
 
 void info_replication(struct buffer *out, struct server *server)

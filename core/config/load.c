@@ -119,9 +119,9 @@ static bool apply(struct config_load *load, struct directive *directive)
 
 size_t config_mark_length(struct bytes text)
 {
-    struct bytes mark = bytes_of("\xef\xbb\xbf");
+    static const char mark[] = "\xef\xbb\xbf";
 
-    return text.len >= mark.len && memcmp(text.data, mark.data, mark.len) == 0 ? mark.len : 0;
+    return bytes_start_with(text, mark) ? strlen(mark) : 0;
 }
 
 static bool load_line(struct config_load *load, char *line, size_t length)

@@ -1,6 +1,5 @@
 #include "core/net/connection.h"
 
-#include <errno.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -55,11 +54,6 @@ static void close_connection(struct connection *connection)
     heap_free_pinned(server->heap, connection, sizeof *connection);
 }
 
-static bool would_block(void)
-{
-    return errno == EAGAIN || errno == EINTR;
-}
-
 static void receive(struct connection *connection)
 {
     struct stats *stats = &connection->network->server->stats;
@@ -75,7 +69,7 @@ static void receive(struct connection *connection)
         input->end += (size_t)count;
         stats->reads++;
         stats->bytes_in += (size_t)count;
-    } else if (count == 0 || !would_block()) {
+    } else if (count == 0 || !socket_would_block()) {
         connection->ended = connection->deaf = true;
     }
 }
@@ -95,7 +89,7 @@ static void transmit(struct connection *connection)
         ssize_t count = send(connection->watch.fd, pending.data,
                              pending.len < WRITE_LIMIT ? pending.len : WRITE_LIMIT, MSG_NOSIGNAL);
 
-        connection->deaf = count < 0 && !would_block();
+        connection->deaf = count < 0 && !socket_would_block();
         connection->jammed = count != (ssize_t)pending.len;
         if (count > 0) {
             buffer_consume(output, (size_t)count);

@@ -1,6 +1,8 @@
 /* Opens, tunes and describes sockets. */
 #pragma once
 
+#include <errno.h>
+
 #include "core/base/log.h"
 #include "core/client.h"
 #include "core/config/config.h"
@@ -9,6 +11,12 @@
  * cause logged, if one could not be opened or none was asked for. */
 size_t socket_listen_all(const struct config *config, const struct log *log, int *fds,
                          size_t limit);
+
+/* After a read or write has failed: whether it may just be tried again. */
+static inline bool socket_would_block(void)
+{
+    return errno == EAGAIN || errno == EINTR;
+}
 
 void socket_tune(int fd, int keepalive_seconds);
 

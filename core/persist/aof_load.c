@@ -59,11 +59,6 @@ static struct aof_path path_of_part(const struct replay *replay, size_t i)
     return path;
 }
 
-static bool starts_with(struct bytes text, const char *prefix)
-{
-    return text.len >= strlen(prefix) && memcmp(text.data, prefix, strlen(prefix)) == 0;
-}
-
 static enum load_result open_part(struct replay *replay)
 {
     struct stat status;
@@ -85,7 +80,7 @@ static enum load_result open_part(struct replay *replay)
     replay->text = (struct bytes){text, (size_t)status.st_size};
     madvise(text, replay->text.len, MADV_SEQUENTIAL);
     if (replay->opened == 1 &&
-        (starts_with(replay->text, "REDIS") || starts_with(replay->text, "VALKEY")))
+        (bytes_start_with(replay->text, "REDIS") || bytes_start_with(replay->text, "VALKEY")))
         replay->snapshot = rdb_load_open(replay->server, replay->fd, true);
     return LOAD_MORE;
 }

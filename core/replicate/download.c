@@ -97,7 +97,7 @@ static bool take_header(struct upstream *link)
 
     if (!link_take_line(link, &line))
         return false;
-    if (line.len == marked.len + END_MARK_LENGTH && memcmp(line.data, marked.data, marked.len) == 0)
+    if (line.len == marked.len + END_MARK_LENGTH && bytes_start_with(line, marked.data))
         memcpy(download->end_mark, line.data + marked.len, END_MARK_LENGTH);
     else if (*line.data != '$' ||
              !number_parse((struct bytes){line.data + 1, line.len - 1}, &download->size) ||

@@ -13,11 +13,6 @@ static const struct replication_options *settings_of(const struct upstream *link
     return &link->server->config.replication;
 }
 
-static bool starts_with(struct bytes text, const char *start)
-{
-    return text.len >= strlen(start) && memcmp(text.data, start, strlen(start)) == 0;
-}
-
 /* ---- What is sent. A step that has nothing to say is skipped. ---- */
 
 static void send_ping(struct upstream *link)
@@ -82,17 +77,18 @@ static bool refused(struct upstream *link, const char *command, struct bytes rep
 
 static bool take_pong(struct upstream *link, struct bytes reply)
 {
-    return starts_with(reply, "+") || starts_with(reply, "-NOAUTH") ||
-           starts_with(reply, "-NOPERM") || refused(link, "PING", reply);
+    return bytes_start_with(reply, "+") || bytes_start_with(reply, "-NOAUTH") ||
+           bytes_start_with(reply, "-NOPERM") || refused(link, "PING", reply);
 }
 
 /* The reply is not shown, since an error may quote the password. */
 static bool take_login(struct upstream *link, struct bytes reply)
 {
-    return starts_with(reply, "+") ||
+    return bytes_start_with(reply, "+") ||
            link_fail(link, "the primary refused AUTH: %s",
-                     starts_with(reply, "-WRONGPASS") ? "WRONGPASS, check masterauth and masteruser"
-                                                      : "it may have no password");
+                     bytes_start_with(reply, "-WRONGPASS")
+                         ? "WRONGPASS, check masterauth and masteruser"
+                         : "it may have no password");
 }
 
 /* The sync works without, or else PSYNC says why not. */
@@ -136,7 +132,7 @@ static bool take_verdict(struct upstream *link, struct bytes reply)
     struct bytes verdict;
     struct bytes offset;
 
-    if (!starts_with(reply, "+") || !words_next(&words, &verdict))
+    if (!bytes_start_with(reply, "+") || !words_next(&words, &verdict))
         return refused(link, "PSYNC", reply);
 
     bool has_id = take_id(&words, position.id);

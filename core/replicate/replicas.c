@@ -1,11 +1,11 @@
 #include "core/replicate/replicas.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <sys/sendfile.h>
 #include <sys/socket.h>
 
 #include "core/base/memory.h"
+#include "core/net/socket.h"
 
 /* Without the port, and the brackets of IPv6. */
 static struct bytes host_of(const char *address)
@@ -151,7 +151,7 @@ bool replica_transmit(struct server *server, struct replica *replica, size_t lim
         ssize_t count = send_some(server, replica, limit - sent);
 
         if (count <= 0)
-            return count < 0 && (errno == EAGAIN || errno == EINTR);
+            return count < 0 && socket_would_block();
         sent += (size_t)count;
         server->stats.writes++;
         server->stats.bytes_out += (size_t)count;

@@ -1,4 +1,3 @@
-#include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -104,11 +103,6 @@ bool link_halt(struct upstream *link, const char *format, ...)
 
 /* ---- The socket ---- */
 
-static bool would_block(void)
-{
-    return errno == EAGAIN || errno == EINTR;
-}
-
 /* What is not read waits in the primary's buffers. */
 static bool is_listening(const struct upstream *link)
 {
@@ -137,7 +131,7 @@ void link_flush(struct upstream *link)
         count = (ssize_t)pending.len;
     if (count > 0)
         buffer_consume(output, (size_t)count);
-    if ((count < 0 && !would_block()) ||
+    if ((count < 0 && !socket_would_block()) ||
         !loop_watch(link->loop, &link->watch,
                     (is_listening(link) ? EPOLLIN : 0) | (buffer_length(output) ? EPOLLOUT : 0)))
         link_fail(link, "%m");
@@ -174,7 +168,7 @@ static void receive(struct upstream *link)
         link_fail(link, "no memory for what the primary sent");
     } else if (count == 0) {
         link_fail(link, "the primary closed the connection");
-    } else if (!would_block()) {
+    } else if (!socket_would_block()) {
         link_fail(link, "%m");
     }
 }

@@ -15,11 +15,6 @@ static const struct {
     {"allow-cross-slot-keys", 0},
 };
 
-static bool starts_with(struct bytes text, const char *prefix)
-{
-    return text.len >= strlen(prefix) && memcmp(text.data, prefix, strlen(prefix)) == 0;
-}
-
 static struct bytes after(struct bytes text, size_t length)
 {
     return (struct bytes){text.data + length, text.len - length};
@@ -52,7 +47,7 @@ static bool parse_flag(struct bytes name, unsigned *flags, struct reply *reply)
 
 static bool parse_option(struct bytes option, unsigned *flags, struct reply *reply)
 {
-    if (!starts_with(option, "flags="))
+    if (!bytes_start_with(option, "flags="))
         return refuse(reply, "Unknown lua shebang option: ", option);
     for (struct bytes list = after(option, strlen("flags=")); list.len;) {
         struct bytes name = up_to(list, ',');
@@ -87,5 +82,5 @@ bool shebang_parse(struct bytes source, unsigned *flags, struct reply *reply)
 
 struct bytes shebang_skip(struct bytes source)
 {
-    return starts_with(source, "#!") ? after(source, up_to(source, '\n').len) : source;
+    return bytes_start_with(source, "#!") ? after(source, up_to(source, '\n').len) : source;
 }

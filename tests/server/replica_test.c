@@ -15,7 +15,7 @@
 #define SNAPSHOT "REDIS0009\0\3new\3yes\xff\0\0\0\0\0\0\0\0"
 #define SNAPSHOT_SIZE "27"
 
-#define SAY(stage, literal) say(stage, literal, sizeof literal - 1)
+#define SAY(stage, literal) say(stage, literal, sizeof(literal) - 1)
 
 struct stage {
     struct node replica;
