@@ -128,7 +128,7 @@ def photograph(program: str) -> str:
              "env", "-u", "NO_COLOR", "TERM=tmux-256color", "LC_ALL=C.UTF-8", program, "demo")
         try:
             deadline = time.monotonic() + 300
-            for cue in ("Defrag has ended", r"sweep .* [3-9]\d%"):
+            for cue in ("Defrag has ended", "Deleting", r"sweep .* [5-9]\d%"):
                 while not re.search(cue, tmux("capture-pane", "-p")):
                     if time.monotonic() > deadline:
                         sys.exit(f"the demo never showed '{cue}'")

@@ -53,7 +53,7 @@ static void every_view_fills_the_screen(void **state)
     const char *const views[][3] = {
         {"1", "Where .* of RSS went", "2,001 keys"},
         {"2", "Reclaimable", "1 KB .* 3[0-9]% .*session:"},
-        {"3", server->kind == SNUG ? "Heap map" : "Occupancy by size class", "■.*■"},
+        {"3", server->kind == SNUG ? "Heap map" : "Occupancy by size class", "(■.*■|▇.*▇)"},
         {"4", "session:\\* +string +1.00k", "queue +(0 +)?list"},
         {"5", "Findings", "Timeline"},
         {"6", "Nodes", test_format("127.0.0.1:%d.*primary", server->port)},

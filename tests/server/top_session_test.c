@@ -73,6 +73,8 @@ static void the_timeline_keeps_a_finding_that_has_gone(void **state)
     assert_reply(client, "CONFIG SET maxmemory 0", "+OK");
     screen_press(screen, "Escape");
     screen_await(screen, "HEALTHY(.*\n)*│ [0-9:]{8}  [0-9:]{8} .* writes-refused");
+    screen_press(screen, "v");
+    screen_await(screen, "╭ Verdict");
     screen_quit(screen);
 }
 

@@ -63,6 +63,11 @@ static bool can_go_back(const struct console *console)
            (console->watch->count > 1 && console->view != VIEW_NODES);
 }
 
+static bool has_verdict(const struct console *console)
+{
+    return console->view == VIEW_DOCTOR && has_table(console);
+}
+
 /* ---- What it does ---- */
 
 static void quit(struct console *console, int key)
@@ -105,6 +110,13 @@ static void open_row(struct console *console, int key)
     else if (row < console->watch->count)
         console_show(console, VIEW_OVERVIEW, row);
     state->scroll.position = 0;
+}
+
+static void open_verdict(struct console *console, int key)
+{
+    (void)key;
+    strcpy(console_state(console)->subject, SUBJECT_VERDICT);
+    console_state(console)->scroll.position = 0;
 }
 
 static void go_back(struct console *console, int key)
@@ -212,6 +224,7 @@ static const struct binding {
      "Move; also PgUp, PgDn, Home, End, j and k", move_cursor, NULL, NULL},
     {{'\n'}, "Enter", "Open", "Open a pattern, a key, a finding or a node", open_row, can_open, NULL},
     {{KEY_ESCAPE, KEY_BACKSPACE}, "Esc", "Back", "Go back, or drop the filter", go_back, can_go_back, NULL},
+    {{'v'}, "v", "Verdict", "Open the doctor's verdict, and what was not checked", open_verdict, has_verdict, NULL},
     {{'/'}, "/", "Filter", "Show only the rows that contain a text", enter_mode, has_table, NULL},
     {{'s', 'r'}, "s r", "Sort", "Sort by the next column; reverse the order", sort, has_table, NULL},
     {{'o'}, "o", "Other pane", "Move to the view's other table", change_pane, has_panes, NULL},

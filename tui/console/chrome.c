@@ -13,7 +13,7 @@
 enum {
     LEAST_WIDTH = 30,
     LEAST_HEIGHT = 8,
-    ANSWER_ROWS = 3,
+    STATUS_ROWS = 3,
 };
 
 static bool restarted_lately(const struct node *node)
@@ -95,15 +95,26 @@ static void draw_tabs(const struct console *console, const struct node *node, st
     }
 }
 
-static void draw_staleness(const struct node *node, struct area line, bool replaying)
+/* Takes as many rows from the bottom as the text needs, up to a few. */
+static void draw_status(struct area *area, enum style style, const char *text)
 {
-    double age = difftime(time(NULL), (time_t)node->latest.time);
+    struct area measure = {.width = area->width - 2};
+    int rows = put_wrapped(&measure, style, text, NULL);
+    struct area lines = cut_bottom(area, clamp(rows, 1, STATUS_ROWS));
 
-    if (replaying)
-        put(&line, STYLE_CRITICAL, " %s", node->trouble);
-    else
-        put(&line, STYLE_CRITICAL, " Stale for %s, trying again: %s",
-            as_duration(fmax(age, 1)).text, node->trouble);
+    cut_left(&lines, 1);
+    cut_right(&lines, 1);
+    put_wrapped(&lines, style, text, NULL);
+}
+
+static void draw_staleness(const struct node *node, struct area *area, bool replaying)
+{
+    double age = fmax(difftime(time(NULL), (time_t)node->latest.time), 1);
+    char text[2 * TROUBLE_SIZE];
+
+    snprintf(text, sizeof text, "Stale for %s, trying again: %s", as_duration(age).text,
+             node->trouble);
+    draw_status(area, STYLE_CRITICAL, replaying ? node->trouble : text);
 }
 
 static void draw_progress(const struct playback *playback, struct area line)
@@ -122,17 +133,6 @@ static void draw_progress(const struct playback *playback, struct area line)
         put_right(&line, STYLE_STRONG, " %6gx ", playback->speed);
     put_right(&line, STYLE_MUTED, " %s", as_clock(playback->end).text);
     bar_meter(line, length > 0 ? (reached - playback->start) / length : 1, STYLE_ACCENT);
-}
-
-static void draw_message(const struct console *console, struct area *area)
-{
-    struct area measure = {.width = area->width - 2};
-    int rows = put_wrapped(&measure, STYLE_PLAIN, console->message, NULL);
-    struct area lines = cut_bottom(area, clamp(rows, 1, ANSWER_ROWS));
-
-    cut_left(&lines, 1);
-    cut_right(&lines, 1);
-    put_wrapped(&lines, console->message_style, console->message, NULL);
 }
 
 static void draw_filter(struct console *console, struct area line)
@@ -163,12 +163,10 @@ struct area chrome_draw(struct console *console, const struct scene *scene)
     if (scene->replaying)
         draw_progress(&console->watch->playback, cut_bottom(&area, 1));
     if (node->trouble[0] && node->has_figures)
-        draw_staleness(node, cut_bottom(&area, 1), scene->replaying);
-    if (clock_now() < console->message_until) {
-        draw_message(console, &area);
-    } else if (console->caption[0]) {
-        struct area line = cut_bottom(&area, 1);
-        put(&line, STYLE_STRONG, " %s", console->caption);
-    }
+        draw_staleness(node, &area, scene->replaying);
+    if (clock_now() < console->message_until)
+        draw_status(&area, console->message_style, console->message);
+    else if (console->caption[0])
+        draw_status(&area, STYLE_STRONG, console->caption);
     return area;
 }

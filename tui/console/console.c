@@ -41,7 +41,7 @@ struct scene console_scene(const struct console *console)
 
     return (struct scene){
         .node = &nodes[watch->focus],
-        .closeup = console->still_nodes ? console->still_closeup : watch->closeup,
+        .closeup = console->still_closeup ? console->still_closeup : watch->closeup,
         .nodes = nodes,
         .node_count = watch->count,
         .seconds = console->seconds > 0 ? console->seconds : fitting_seconds(&nodes[watch->focus]),
@@ -62,8 +62,10 @@ void console_say(struct console *console, enum style style, const char *format, 
 
 void console_show(struct console *console, enum view_number view, size_t node)
 {
-    if (console->still_nodes && node != console->watch->focus)
-        closeup_reset(console->still_closeup, &(struct tracer *){NULL});
+    if (view != console->view || node != console->watch->focus) {
+        free(console->still_closeup);
+        console->still_closeup = NULL;
+    }
     console->view = view;
     watch_focus(console->watch, node, views[view]->wants);
 }

@@ -56,7 +56,7 @@ struct console {
     double seconds; /* that charts reach back; 0 to fit the history */
     struct scroll help;
 
-    /* While a live screen is paused, it shows these copies. */
+    /* While a live screen is paused, it shows these copies. The closeup goes with its view. */
     struct node *still_nodes;
     struct closeup *still_closeup;
 

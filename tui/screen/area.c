@@ -185,28 +185,33 @@ void area_fill(struct area area, enum style style, const char *cell)
             area_cell(area, x, y, style, cell);
 }
 
-static struct area draw_edge(struct area row, enum glyph left, enum glyph right)
+static struct area draw_edge(struct area row, enum style style, enum glyph left, enum glyph right)
 {
-    area_fill(row, STYLE_FRAME, glyph(GLYPH_ACROSS));
-    area_fill(cut_left(&row, 1), STYLE_FRAME, glyph(left));
-    area_fill(cut_right(&row, 1), STYLE_FRAME, glyph(right));
+    area_fill(row, style, glyph(GLYPH_ACROSS));
+    area_fill(cut_left(&row, 1), style, glyph(left));
+    area_fill(cut_right(&row, 1), style, glyph(right));
     return row;
 }
 
-struct area area_frame(struct area area, const char *title, const char *note)
+struct area area_frame_in(struct area area, enum style style, const char *title, const char *note)
 {
-    struct area top = draw_edge(cut_top(&area, 1), GLYPH_TOP_LEFT, GLYPH_TOP_RIGHT);
+    struct area top = draw_edge(cut_top(&area, 1), style, GLYPH_TOP_LEFT, GLYPH_TOP_RIGHT);
 
     put(&top, STYLE_STRONG, " %s ", title);
     cut_right(&top, 1);
     if (note && *note)
         put_right(&top, STYLE_MUTED, " %s ", note);
-    draw_edge(cut_bottom(&area, 1), GLYPH_BOTTOM_LEFT, GLYPH_BOTTOM_RIGHT);
-    area_fill(cut_left(&area, 1), STYLE_FRAME, glyph(GLYPH_DOWN));
-    area_fill(cut_right(&area, 1), STYLE_FRAME, glyph(GLYPH_DOWN));
+    draw_edge(cut_bottom(&area, 1), style, GLYPH_BOTTOM_LEFT, GLYPH_BOTTOM_RIGHT);
+    area_fill(cut_left(&area, 1), style, glyph(GLYPH_DOWN));
+    area_fill(cut_right(&area, 1), style, glyph(GLYPH_DOWN));
     cut_left(&area, FRAME_MARGIN - 1);
     cut_right(&area, FRAME_MARGIN - 1);
     return area;
+}
+
+struct area area_frame(struct area area, const char *title, const char *note)
+{
+    return area_frame_in(area, STYLE_FRAME, title, note);
 }
 
 void area_scrollbar(struct area inside, int first, int total)

@@ -53,5 +53,6 @@ void area_fill(struct area area, enum style style, const char *cell);
 
 /* Draws a frame, and returns its inside, less a margin at each side. The note may be NULL. */
 struct area area_frame(struct area area, const char *title, const char *note);
+struct area area_frame_in(struct area area, enum style style, const char *title, const char *note);
 /* Marks, on the frame around `inside`, which of `total` rows are shown. */
 void area_scrollbar(struct area inside, int first, int total);

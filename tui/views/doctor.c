@@ -134,7 +134,8 @@ static void draw_subject(const struct node *node, const char *id, struct scroll 
 static const char *doctor_subject(const struct node *node, int pane, size_t row)
 {
     if (pane == FINDINGS_PANE)
-        return row < node->diagnosis.finding_count ? node->diagnosis.findings[row].id : "verdict";
+        return row < node->diagnosis.finding_count ? node->diagnosis.findings[row].id
+                                                   : SUBJECT_VERDICT;
     return row < node->timeline.count ? node->timeline.episodes[row].id : "";
 }
 

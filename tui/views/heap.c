@@ -2,21 +2,23 @@
 #include "tui/views/panels.h"
 #include "tui/widgets/bar.h"
 
-/* A cell whose slabs cover less of its addresses than this is drawn small. */
+/* A cell whose slabs cover less of its addresses than this counts as having few. */
 #define SPARSE 0.25
 
 enum {
-    SQUARE_CELLS = 120, /* from this width, a cell takes two columns */
     CLASS_LABEL_WIDTH = 14,
 };
 
-static const char *shade_of(enum style fill)
+/* Colour tells how full the slabs are, and height how many there are. Where the terminal lacks
+ * either, shades tell the first. */
+static const char *shade_of(enum style fill, double coverage)
 {
     static const enum glyph shades[] = {GLYPH_LIGHT, GLYPH_LIGHT, GLYPH_MEDIUM, GLYPH_DARK,
                                         GLYPH_SOLID};
 
-    return glyph(theme_has_colour() && theme_has_unicode() ? GLYPH_SWATCH
-                                                           : shades[fill - STYLE_FILL_1]);
+    if (theme_has_colour() && theme_has_unicode())
+        return glyph_level((int)ceil(7 * fmin(coverage, 1)));
+    return glyph(coverage <= SPARSE ? GLYPH_SPECK : shades[fill - STYLE_FILL_1]);
 }
 
 /* Folds or stretches the map's cells into the grid's, and returns how many it took. */
@@ -36,18 +38,16 @@ static size_t gather(const struct heapmap *map, size_t index, size_t total,
 
 static void draw_grid(const struct heapmap *map, struct area area)
 {
-    int step = area.width >= SQUARE_CELLS ? 2 : 1, across = (area.width + step - 1) / step;
-    int total = across * area.height;
+    int total = area.width * area.height;
 
     for (int i = 0; i < total && map->count > 0; i++) {
         struct heapmap_cell cell;
         double span = (double)gather(map, (size_t)i, (size_t)total, &cell) * map->cell_bytes;
-        enum style fill = cell.slabs > 0 ? bar_fill_style(cell.live / cell.slabs) : STYLE_FRAME;
+        bool held = cell.slabs > 0 && span > 0;
+        enum style fill = held ? bar_fill_style(cell.live / cell.slabs) : STYLE_FRAME;
 
-        area_cell(area, i % across * step, i / across, fill,
-                  cell.slabs <= 0              ? glyph(GLYPH_METER_TRACK)
-                  : cell.slabs < SPARSE * span ? glyph(GLYPH_SPECK)
-                                               : shade_of(fill));
+        area_cell(area, i % area.width, i / area.width, fill,
+                  held ? shade_of(fill, cell.slabs / span) : glyph(GLYPH_METER_TRACK));
     }
 }
 
@@ -55,10 +55,10 @@ static void put_legend(struct area line)
 {
     static const char *const names[] = {"<25%", "<50%", "<75%", "<90%", "full"};
 
-    for (enum style fill = STYLE_FILL_1; fill <= STYLE_FILL_5; fill++)
-        if (fill > STYLE_FILL_1 || shade_of(fill) != shade_of(fill + 1) || theme_has_colour())
-            put_swatch(&line, fill, shade_of(fill), names[fill - STYLE_FILL_1]);
-    put_swatch(&line, STYLE_PLAIN, glyph(GLYPH_SPECK), "few slabs");
+    for (enum style fill = theme_has_colour() ? STYLE_FILL_1 : STYLE_FILL_2; fill <= STYLE_FILL_5;
+         fill++)
+        put_swatch(&line, fill, shade_of(fill, 1), names[fill - STYLE_FILL_1]);
+    put_swatch(&line, STYLE_FILL_5, shade_of(STYLE_FILL_5, SPARSE), "few slabs");
     put_swatch(&line, STYLE_FRAME, glyph(GLYPH_METER_TRACK), "given back");
 }
 

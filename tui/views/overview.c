@@ -67,4 +67,4 @@ static void draw_overview(const struct scene *scene, struct view_state *state, s
 }
 
 const struct view overview_view = {
-    .name = "Overview", .short_name = "Over", .charts = true, .draw = draw_overview};
+    .name = "Overview", .short_name = "Overview", .charts = true, .draw = draw_overview};

@@ -77,8 +77,10 @@ static void put_ratio(const struct node *node, struct area line)
 /* Each band has a rule at its floor, and its name in the margin, where there is a row for it. */
 static void draw_bands(const struct chart *chart, struct area margin)
 {
+    struct area top = margin;
     int taken = -1;
 
+    put(&top, STYLE_MUTED, " %.*f", chart->high < 10, chart->high);
     for (const struct band *band = bands; band->floor > 0; band++) {
         int y = chart_row(chart, band->floor + 1e-6);
         struct area label = margin;
@@ -101,7 +103,6 @@ void panel_ratio(const struct scene *scene, struct area area)
 
     put_ratio(scene->node, cut_top(&inside, 1));
 
-    struct area axis = cut_left(&inside, inside.width >= 50 ? CHART_AXIS_WIDTH - 2 : 0);
     struct area margin = cut_right(&inside, inside.width >= 30 ? 11 : 4);
     scene_columns(scene, &inside, columns);
 
@@ -114,14 +115,10 @@ void panel_ratio(const struct scene *scene, struct area area)
     }
     struct chart chart = {inside, peak > 6 ? 0 : low, chart_ceiling(fmax(2.5, peak * HEADROOM))};
 
-    if (axis.width == 0)
-        put_line(&(struct area){margin.x, margin.y, margin.width, margin.height}, STYLE_MUTED,
-                 " %.*f", chart.high < 10, chart.high);
     draw_bands(&chart, margin);
     for (int x = 0; x < inside.width; x++)
         chart_column(&chart, x, columns[x].values[SERIES_RATIO], ratio_style(&columns[x]));
     mark_restarts(&chart, columns);
-    chart_label_values(&chart, axis, as_ratio);
     chart_label_time(&chart, scene->seconds);
 }
 
@@ -138,7 +135,7 @@ void panel_memory(const struct scene *scene, struct area area)
     char limit[64] = "no maxmemory";
 
     if (f[F_MAXMEMORY] > 0)
-        snprintf(limit, sizeof limit, "%s maxmemory %s", glyph(GLYPH_DASHED),
+        snprintf(limit, sizeof limit, "%s%s maxmemory %s", glyph(GLYPH_DASHED), glyph(GLYPH_DASHED),
                  as_size(f[F_MAXMEMORY]).text);
 
     struct area inside = area_frame(area, "Memory", known(f[F_MAXMEMORY]) ? limit : NULL);

@@ -80,7 +80,10 @@ void panel_defrag(const struct scene *scene, struct area area)
     put(&line, STYLE_STRONG, "%s ", as_size(node->diagnosis.reclaimable).text);
     put(&line, STYLE_MUTED, "reclaimable");
 
-    if (known(f[F_DEFRAG_RECLAIMED])) {
+    if (f[F_DEFRAG_PASSES] == 0) {
+        line = labelled_line(&inside, "returned");
+        put(&line, STYLE_MUTED, "no pass has ended yet");
+    } else if (known(f[F_DEFRAG_RECLAIMED])) {
         line = labelled_line(&inside, "returned");
         put(&line, STYLE_STRONG, "%s ", as_size(f[F_DEFRAG_RECLAIMED]).text);
         put(&line, STYLE_MUTED, "in %s pass%s", as_count(f[F_DEFRAG_PASSES]).text,

@@ -43,6 +43,9 @@ struct view {
 extern const struct view overview_view, classes_view, heap_view, keys_view, doctor_view, nodes_view,
     kernel_view;
 
+/* For the Doctor view, beside the id of a finding. */
+#define SUBJECT_VERDICT "(verdict)"
+
 /* What the views share. */
 
 struct phrase as_ratio(double ratio);

@@ -10,9 +10,9 @@
 #include <sys/eventfd.h>
 
 #include "doctor/clock.h"
-#include "doctor/collect/collect.h"
 #include "doctor/collect/sample.h"
 #include "doctor/escape.h"
+#include "tui/watch/rota.h"
 
 /* In seconds. */
 #define SLOW 2.0           /* a visit that takes this long makes the figures stale */
@@ -28,19 +28,6 @@ enum {
     COMMAND_WORDS = 8,
 };
 
-/* What costs the server more than INFO does, and the seconds between readings of it. */
-static const struct chore {
-    unsigned sources;
-    double period;
-} chores[] = {
-    {FROM(BINS) | FROM(STATS), 5},
-    {FROM(CONFIG), 10},
-    {FROM(CLIENTS), 30},
-    {COLLECT_PAGES, 60},
-};
-
-#define CHORES (sizeof chores / sizeof *chores)
-
 /* The thread's own. */
 struct visitor {
     struct link *link;
@@ -48,7 +35,8 @@ struct visitor {
     struct snapshot snapshot;
     struct closeup closeup;
     unsigned wants;
-    double chores_due[CHORES];
+    struct rota rota;
+    double interval;
     double surveyed;
 };
 
@@ -144,23 +132,15 @@ static void send_command(struct feed *feed, char *command, double given)
                 : reply->str ? reply->str
                              : "done",
                 !reply || link_refusal(visitor->link));
-    memset(visitor->chores_due, 0, sizeof visitor->chores_due);
+    visitor->rota = (struct rota){0};
 }
 
 /* snug's bins are a few counters; the others' are a report of some tens of kilobytes. */
-static unsigned sources_due(struct visitor *visitor)
+static unsigned constant_sources(const struct visitor *visitor)
 {
-    unsigned sources = FROM(PROCESS);
-    double now = seconds_now();
+    bool bins = visitor->wants & WANT_BINS || snapshot_flavour(&visitor->snapshot) == FLAVOUR_SNUG;
 
-    if (visitor->wants & WANT_BINS || snapshot_flavour(&visitor->snapshot) == FLAVOUR_SNUG)
-        sources |= FROM(BINS);
-    for (size_t i = 0; i < CHORES; i++)
-        if (now >= visitor->chores_due[i]) {
-            sources |= chores[i].sources;
-            visitor->chores_due[i] = now + chores[i].period;
-        }
-    return sources;
+    return FROM(PROCESS) | (bins ? FROM(BINS) : 0);
 }
 
 static bool still_wants_keys(void *context, double done, double total)
@@ -195,7 +175,7 @@ static void hang_up(struct visitor *visitor)
     visitor->link = NULL;
     closeup_reset(&visitor->closeup, &visitor->tracer);
     snapshot_init(&visitor->snapshot);
-    memset(visitor->chores_due, 0, sizeof visitor->chores_due);
+    visitor->rota = (struct rota){0};
     visitor->surveyed = -INFINITY;
 }
 
@@ -208,7 +188,8 @@ static bool visit(struct feed *feed, bool *round, struct error *error)
         return false;
     if (survey_age > SURVEY_LIFE && !(visitor->wants & WANT_KEYS))
         snapshot_forget(&visitor->snapshot, SOURCE_KEYS, NULL);
-    if (!collect(visitor->link, sources_due(visitor), &visitor->snapshot, error))
+    if (!rota_collect(&visitor->rota, visitor->link, constant_sources(visitor), visitor->interval,
+                      &visitor->snapshot, error))
         return false;
     post_figures(feed, *round);
     *round = false;
@@ -268,6 +249,7 @@ static bool take_turn(struct feed *feed, double *last_round)
         *last_round = late < feed->interval / 2 ? now - late : now;
     memcpy(command, feed->command, sizeof command);
     feed->command[0] = '\0';
+    visitor->interval = feed->interval;
     pthread_mutex_unlock(&feed->lock);
 
     if (feed->stopping)

@@ -136,8 +136,9 @@ bool watch_update(struct watch *watch, struct error *error)
         struct node *node = &watch->nodes[i];
         struct news news =
             feed_fetch(watch->feeds[i], &snapshot, i == watch->focus ? watch->closeup : NULL);
+        bool awaited = news.round || node->trouble[0] || !node->has_figures;
 
-        if (news.figures && (news.round || node->trouble[0] || !node->has_figures)) {
+        if (news.figures && awaited && snapshot.figures[F_TAKEN] != node->latest.time) {
             node_advance(node, &snapshot);
             recorded &= record(watch, &snapshot, error);
         } else if (news.figures) {

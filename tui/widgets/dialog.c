@@ -12,7 +12,7 @@ struct area dialog_open(const char *title, int width, int height)
     box = cut_left(&box, width + 4);
     box = cut_top(&box, height + 2);
     area_fill(box, STYLE_PLAIN, " ");
-    return area_frame(box, title, NULL);
+    return area_frame_in(box, STYLE_ACCENT, title, NULL);
 }
 
 void field_edit(char *text, size_t size, int key)
