@@ -222,8 +222,10 @@ bool top_print_lines(struct watch *watch, uint64_t count, bool json, struct erro
 {
     struct printer printer = {.json = json};
     struct tally *tallies = calloc(watch->count, sizeof *tallies);
-    bool sound = tallies || error_set(error, "out of memory");
+    bool sound = true;
 
+    if (!tallies)
+        return error_set(error, "out of memory");
     for (size_t i = 0; i < watch->count && watch->count > 1; i++)
         printer.name_width = (int)fmax(printer.name_width, text_width(watch->nodes[i].name));
     if (!json)

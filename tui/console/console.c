@@ -78,22 +78,32 @@ static void thaw(struct console *console)
     console->still_closeup = NULL;
 }
 
-/* Collecting and recording go on behind a paused screen. */
-void console_toggle_pause(struct console *console)
+static void freeze(struct console *console)
 {
-    struct watch *watch = console->watch;
+    const struct watch *watch = console->watch;
 
-    if (watch->replaying) {
-        playback_seek(&watch->playback, watch->playback.position);
-        watch->playback.paused ^= true;
-    } else if (console->still_nodes) {
-        thaw(console);
-    } else if ((console->still_nodes = calloc(watch->count, sizeof *watch->nodes)) &&
-               (console->still_closeup = malloc(sizeof *watch->closeup))) {
+    console->still_nodes = calloc(watch->count, sizeof *watch->nodes);
+    console->still_closeup = malloc(sizeof *watch->closeup);
+    if (console->still_nodes && console->still_closeup) {
         memcpy(console->still_nodes, watch->nodes, watch->count * sizeof *watch->nodes);
         *console->still_closeup = *watch->closeup;
     } else {
         thaw(console);
+    }
+}
+
+/* Collecting and recording go on behind a paused screen. */
+void console_toggle_pause(struct console *console)
+{
+    struct playback *playback = &console->watch->playback;
+
+    if (console->watch->replaying) {
+        playback_seek(playback, playback->position); /* so that the pause does not count as play */
+        playback->paused ^= true;
+    } else if (console->still_nodes) {
+        thaw(console);
+    } else {
+        freeze(console);
     }
 }
 

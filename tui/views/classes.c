@@ -20,15 +20,15 @@ enum {
 };
 
 static const struct column columns[COLUMNS + 1] = {
-    [CLASS] = {"Class", COLUMN_NUMBER, 7},
-    [METER] = {"Use", COLUMN_METER, 8, .stretch = 1, .needs = 56},
-    [FULL] = {"Full", COLUMN_NUMBER, 4},
-    [OBJECTS] = {"Objects", COLUMN_NUMBER, 11, .needs = 110},
-    [SLABS] = {"Slabs", COLUMN_NUMBER, 7, .needs = 46},
-    [HELD] = {"Held", COLUMN_NUMBER, 7, .needs = 96},
-    [WASTE] = {"Waste", COLUMN_NUMBER, 7},
-    [RECLAIMABLE] = {"Reclaimable", COLUMN_NUMBER, 11},
-    [TENANTS] = {"Key patterns", COLUMN_TEXT, 18, .stretch = 2, .needs = 74},
+    [CLASS] = {"Class", COLUMN_NUMBER, 7, 0, 0},
+    [METER] = {"Use", COLUMN_METER, 8, 1, 56},
+    [FULL] = {"Full", COLUMN_NUMBER, 4, 0, 0},
+    [OBJECTS] = {"Objects", COLUMN_NUMBER, 11, 0, 110},
+    [SLABS] = {"Slabs", COLUMN_NUMBER, 7, 0, 46},
+    [HELD] = {"Held", COLUMN_NUMBER, 7, 0, 96},
+    [WASTE] = {"Waste", COLUMN_NUMBER, 7, 0, 0},
+    [RECLAIMABLE] = {"Reclaimable", COLUMN_NUMBER, 11, 0, 0},
+    [TENANTS] = {"Key patterns", COLUMN_TEXT, 18, 2, 74},
 };
 
 /* The patterns with the largest shares of the class, first. */

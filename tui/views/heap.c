@@ -105,13 +105,16 @@ static int cells_of(const struct bin *bin, double cell_bytes)
 /* The finest scale at which the classes fit, each on rows of its own. */
 static double choose_scale(const struct snapshot *snapshot, int across, int height)
 {
-    for (double cell_bytes = 4096;; cell_bytes += pow(2, floor(log2(cell_bytes))) / 4) {
+    double cell_bytes = 4096;
+
+    for (;;) {
         int rows = 0;
 
         for (size_t i = 0; i < snapshot->bin_count; i++)
             rows += (cells_of(&snapshot->bins[i], cell_bytes) + across - 1) / across;
         if (rows <= height || isinf(cell_bytes))
             return cell_bytes;
+        cell_bytes += pow(2, floor(log2(cell_bytes))) / 4;
     }
 }
 

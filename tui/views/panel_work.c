@@ -7,6 +7,7 @@
 enum {
     LABEL_WIDTH = 9,
     RATE_WIDTH = 21,
+    CPU_SECONDS = 4,
 };
 
 static bool is_defragging(const struct snapshot *snapshot)
@@ -48,12 +49,27 @@ void put_defrag_progress(struct area line, const struct snapshot *snapshot)
     }
 }
 
+/* A purge is paid for all at once, so a budget holds only over some seconds. */
+static double recent_cpu(const struct node *node)
+{
+    struct sample seconds[CPU_SECONDS];
+    double spent = 0, span = 0;
+
+    history_resample(&node->history, node->latest.time, CPU_SECONDS, seconds, CPU_SECONDS);
+    for (const struct sample *second = seconds; second < seconds + CPU_SECONDS; second++)
+        if (known(second->values[SERIES_DEFRAG_CPU])) {
+            spent += second->values[SERIES_DEFRAG_CPU] * second->span;
+            span += second->span;
+        }
+    return spent / span;
+}
+
 /* Redis and Valkey do not tell what they spent, only the effort that they aim at. */
 static void put_cost(struct area *area, const struct node *node)
 {
     const double *f = node->now.figures;
     bool measured = known(f[F_DEFRAG_CPU_US]);
-    double spent = measured ? node->latest.values[SERIES_DEFRAG_CPU] : f[F_DEFRAG_EFFORT] / 100;
+    double spent = measured ? recent_cpu(node) : f[F_DEFRAG_EFFORT] / 100;
     double budget =
         (measured && is_defragging(&node->now) ? f[F_DEFRAG_EFFORT] : f[F_DEFRAG_CYCLE_MAX]) / 100;
     struct area line = labelled_line(area, measured ? "CPU" : "effort");

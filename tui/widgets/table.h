@@ -56,7 +56,7 @@ struct table {
 };
 
 /* `inside` is that of a frame. A table without the focus has no cursor. */
-void table_draw(struct table *table, struct area inside, const struct table_rows *rows,
+void table_draw(struct table *table, struct area inside, const struct table_rows *source,
                 bool focused);
 /* For an arrow, a paging key, Home or End. */
 void table_move(struct table *table, int key);

@@ -52,7 +52,7 @@ end
 
 ---@param percent integer of one core
 local function start_defrag(percent)
-    say("\nDefrag is on, with %d%% of one core: it packs the survivors, and frees the rest.", percent)
+    say("\nDefrag is on, with %d%% of one core: it packs the survivors together.", percent)
     defrag.on(percent, 4 * MB * math.min(scale, 1))
 end
 
@@ -71,7 +71,8 @@ local function serve(seconds, condition)
 end
 
 if opt.watched then
-    config { maxmemory = math.ceil(1.25 * full_scale) + 32 * MB, ["maxmemory-policy"] = "allkeys-lru" }
+    local limit = math.ceil(1.25 * full_scale) + 32 * MB -- never reached, so nothing is evicted
+    config { maxmemory = limit, ["maxmemory-policy"] = "allkeys-lru" }
 end
 while opt.watched do
     fill()
