@@ -65,8 +65,8 @@ static void the_timeline_keeps_a_finding_that_has_gone(void **state)
     (void)state;
     assert_reply(client, "CONFIG SET maxmemory 1", "+OK");
     assert_int_equal(client_call(client, "SET k v")->type, REPLY_ERROR);
-    screen_await(screen, "(WARNING|CRITICAL) +writes-refused");
-    screen_press(screen, "5");
+    screen_await(screen, "^ (WARNING|CRITICAL) ");
+    screen_press(screen, "5", "o", "/", "refused", "Enter");
     screen_await(screen, "ongoing .* writes-refused");
     screen_press(screen, "Enter");
     screen_await(screen, "Evidence(.*\n)*.*Remedy(.*\n)*.*CONFIG SET");
@@ -76,6 +76,26 @@ static void the_timeline_keeps_a_finding_that_has_gone(void **state)
     screen_press(screen, "v");
     screen_await(screen, "╭ Verdict");
     screen_quit(screen);
+}
+
+static bool has_ended(pid_t pid)
+{
+    struct process *status = process_run(ARGV("cat", test_format("/proc/%d/stat", pid)));
+
+    return process_wait(status) != 0 || strstr(process_stdout(status), ") Z ");
+}
+
+static void it_ends_with_its_terminal_even_if_deaf_to_hangups(void **state)
+{
+    struct screen *screen =
+        screen_open(80, 24, "trap '' HUP; snug top -p %d", server_start(SNUG, NULL)->port);
+
+    (void)state;
+    screen_await(screen, "Activity");
+
+    pid_t top = screen_program(screen);
+    kill((pid_t)strtol(screen_fact(screen, "pid"), NULL, 10), SIGKILL);
+    wait_until(has_ended(top));
 }
 
 static void an_action_is_sent_only_after_a_yes(void **state)
@@ -336,6 +356,7 @@ int main(void)
         TEST(a_stuck_server_does_not_freeze_the_keys),
         TEST(a_restart_shows_as_a_restart),
         TEST(the_timeline_keeps_a_finding_that_has_gone),
+        TEST(it_ends_with_its_terminal_even_if_deaf_to_hangups),
         TEST(an_action_is_sent_only_after_a_yes),
         TEST(read_only_removes_the_actions),
         TEST(a_peer_is_offered_what_it_has_and_may_refuse),
