@@ -2,7 +2,7 @@
 # make demo    fragment a private server and watch it heal
 # make test    the test suites; SANITIZE=address,undefined builds and runs them apart
 # make peers   Redis 7.0, Redis 8.8 and Valkey 9.1, under build/peers
-# make bench   snug beside those peers
+# make bench   snug beside those peers, into the tables of docs/performance.md
 # make docs    remake the reference tables of commands and options
 # make screenshot   remake docs/top.svg from the screen of the demo
 # make lint    formatting, static analysis and include directions
@@ -100,12 +100,14 @@ BENCH ?= random-deletes log-normal one-bad-class alternate-deletes under-writes 
 	empty-server throughput scripts footprint thinned-collections growth dead-keys mass-expiry \
 	size-shift hit-ratio lazy-free save-load
 BENCH_FLAGS ?= --repeat 3
+BENCH_PAGE ?= docs/performance.md
 BENCH_SERVERS := $(BUILD)/bin/snug-server $(PEERS)/redis-8.8/bin/redis-server \
 	$(PEERS)/valkey-9.1/bin/valkey-server
 
 bench: all peers
 	@status=0; for workload in $(BENCH); do \
-		$(BUILD)/bin/snug run $$workload $(BENCH_SERVERS:%=--server %) $(BENCH_FLAGS) || status=1; \
+		$(BUILD)/bin/snug run $$workload $(BENCH_SERVERS:%=--server %) --pin \
+			--markdown $(BENCH_PAGE) $(BENCH_FLAGS) || status=1; \
 	done; exit $$status
 
 test: all $(UNIT_TESTS) $(TOOL_TESTS) $(SERVER_TESTS)

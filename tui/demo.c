@@ -48,12 +48,12 @@ struct witness {
     struct error error;
 };
 
-static void on_serving(void *context, const char *socket_path)
+static void on_serving(void *context, const struct address *address)
 {
     struct witness *witness = context;
 
     link_close(witness->link);
-    witness->link = link_open_private(socket_path, &witness->error);
+    witness->link = link_open_private(address->path, &witness->error);
     witness->failed |= !witness->link;
 }
 

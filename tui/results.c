@@ -4,15 +4,17 @@
 
 json_t *results_new(const struct workload *workload, char *const *programs)
 {
-    json_t *servers = json_array();
+    json_t *servers = json_array(), *settings = json_array();
+    for (char *const *setting = workload->settings; *setting; setting++)
+        json_array_append_new(settings, json_string(escape(*setting).text));
     for (; *programs; programs++) {
         struct escaped program = escape(*programs);
         json_array_append_new(servers, json_pack("{ss ss s{} s[]}", "program", program.text, "name",
                                                  program.text, "figures", "expectations"));
     }
-    return json_pack("{ss sI sf sn so}", "workload", escape(workload->name).text, "seed",
-                     (json_int_t)workload->seed, "scale", workload->scale, "status", "servers",
-                     servers);
+    return json_pack("{ss sI sf so sn so}", "workload", escape(workload->name).text, "seed",
+                     (json_int_t)workload->seed, "scale", workload->scale, "settings", settings,
+                     "status", "servers", servers);
 }
 
 json_t *results_server(const json_t *results, size_t index)
@@ -28,6 +30,16 @@ void results_set_name(json_t *server, const char *name)
 void results_set_error(json_t *server, const struct error *error)
 {
     json_object_set_new(server, "error", json_string(escape(error->text).text));
+}
+
+void results_set_skipped(json_t *server, const char *reason)
+{
+    json_object_set_new(server, "skipped", json_string(escape(reason).text));
+}
+
+void results_add_seconds(json_t *server, double seconds)
+{
+    json_object_set_new(server, "seconds", json_real(results_number(server, "seconds") + seconds));
 }
 
 static double value_at(const json_t *values, size_t index)
@@ -70,31 +82,71 @@ void results_add_expectation(json_t *server, const struct expectation *expectati
                                     "met", expectation->met));
 }
 
-static enum status server_status(const json_t *server)
+const char *results_text(const json_t *object, const char *key)
 {
-    if (json_object_get(server, "error"))
-        return STATUS_COULD_NOT_RUN;
-    const json_t *expectations = json_object_get(server, "expectations");
-    for (size_t i = 0; i < json_array_size(expectations); i++)
-        if (json_is_false(json_object_get(json_array_get(expectations, i), "met")))
-            return STATUS_FAILED;
-    return STATUS_PASSED;
+    return json_string_value(json_object_get(object, key));
 }
 
-enum status results_conclude(json_t *results)
+double results_number(const json_t *object, const char *key)
 {
-    static const char *const words[] = {
-        [STATUS_PASSED] = "passed",
-        [STATUS_FAILED] = "failed",
-        [STATUS_COULD_NOT_RUN] = "could not run",
+    return json_number_value(json_object_get(object, key));
+}
+
+struct expectation results_expectation(const json_t *server, size_t index)
+{
+    const json_t *entry = json_array_get(json_object_get(server, "expectations"), index);
+    return (struct expectation){
+        .name = results_text(entry, "name"),
+        .expected = results_text(entry, "expected"),
+        .measured = results_text(entry, "measured"),
+        .line = (int)results_number(entry, "line"),
+        .met = json_is_true(json_object_get(entry, "met")),
     };
-    enum status gravest = STATUS_PASSED;
+}
+
+size_t results_failures(const json_t *server)
+{
+    size_t failures = 0;
+    for (size_t i = 0; i < json_array_size(json_object_get(server, "expectations")); i++)
+        failures += !results_expectation(server, i).met;
+    return failures;
+}
+
+struct error results_describe_failure(const char *workload, const struct expectation *expectation)
+{
+    struct error failure;
+    error_set(&failure, "%s", workload);
+    if (expectation->line > 0)
+        error_append(&failure, ":%d", expectation->line);
+    error_append(&failure, ": %s: expected %s, measured %s", expectation->name,
+                 expectation->expected, expectation->measured);
+    return failure;
+}
+
+const char *outcome_name(enum outcome outcome)
+{
+    static const char *const names[OUTCOMES] = {"passed", "skipped", "failed", "could not run"};
+    return names[outcome];
+}
+
+static enum outcome server_outcome(const json_t *server)
+{
+    if (json_object_get(server, "error"))
+        return OUTCOME_COULD_NOT_RUN;
+    if (results_failures(server) > 0)
+        return OUTCOME_FAILED;
+    return json_object_get(server, "skipped") ? OUTCOME_SKIPPED : OUTCOME_PASSED;
+}
+
+enum outcome results_conclude(json_t *results)
+{
+    enum outcome gravest = OUTCOME_PASSED;
     json_t *server;
     for (size_t i = 0; (server = results_server(results, i)); i++) {
-        enum status status = server_status(server);
-        json_object_set_new(server, "status", json_string(words[status]));
-        gravest = status > gravest ? status : gravest;
+        enum outcome outcome = server_outcome(server);
+        json_object_set_new(server, "status", json_string(outcome_name(outcome)));
+        gravest = outcome > gravest ? outcome : gravest;
     }
-    json_object_set_new(results, "status", json_string(words[gravest]));
+    json_object_set_new(results, "status", json_string(outcome_name(gravest)));
     return gravest;
 }

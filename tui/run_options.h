@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "doctor/workload/workload.h"
-#include "tui/options.h"
+#include "tui/connection.h"
 
 /* Its strings are argv's. */
 struct run_options {
@@ -12,9 +12,10 @@ struct run_options {
     struct word_list servers, settings;
     char *const *server_options;
     uint64_t seed, repeat;
-    double scale;
-    const char *show;
-    bool list, json, help;
+    double scale, tolerance;
+    const char *show, *junit, *markdown, *baseline;
+    bool all, list, json, watch, pin, allow_keys, help;
+    struct connection_options connection;
 };
 
 option_parser parse_scale; /* double */

@@ -323,3 +323,8 @@ int link_descriptor(const struct link *link)
 {
     return link->transport.descriptor;
 }
+
+struct transport *link_transport(struct link *link)
+{
+    return &link->transport;
+}

@@ -51,3 +51,4 @@ const struct address *link_address(const struct link *link);
 /* For a caller that speaks the protocol itself, or asks who the peer is. It is non-blocking, and
  * the link still owns it. */
 int link_descriptor(const struct link *link);
+struct transport *link_transport(struct link *link);

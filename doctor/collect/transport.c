@@ -124,15 +124,14 @@ static const char *tls_reason(void)
     return reason ? reason : "unknown failure";
 }
 
-/* After a call that moved nothing: waits until it is worth repeating, or says why it is not. */
-static bool may_retry(struct transport *transport, ssize_t result, short event, int64_t deadline,
-                      struct error *error)
+/* After a call that moved nothing: the event after which it is worth repeating, or else 0. */
+static short obstacle(struct transport *transport, ssize_t result, short event, struct error *error)
 {
     int failure = result < 0 ? errno : 0;
     int state = transport->tls ? SSL_get_error(transport->tls, (int)result) : SSL_ERROR_SYSCALL;
 
     if (state == SSL_ERROR_WANT_READ || state == SSL_ERROR_WANT_WRITE)
-        return await(transport, state == SSL_ERROR_WANT_READ ? POLLIN : POLLOUT, deadline, error);
+        return state == SSL_ERROR_WANT_READ ? POLLIN : POLLOUT;
     if (state == SSL_ERROR_SSL) {
         if (ERR_GET_REASON(ERR_peek_error()) == SSL_R_TLSV13_ALERT_CERTIFICATE_REQUIRED)
             return error_set(error, "the server wants a client certificate; give --cert and --key");
@@ -141,8 +140,16 @@ static bool may_retry(struct transport *transport, ssize_t result, short event, 
     if (state == SSL_ERROR_ZERO_RETURN || !failure || failure == ECONNRESET || failure == EPIPE)
         return error_set(error, "the server closed the connection");
     if (failure == EAGAIN || failure == EINTR)
-        return await(transport, event, deadline, error);
+        return event;
     return error_set(error, "%s", strerror(failure));
+}
+
+static bool may_retry(struct transport *transport, ssize_t result, short event, int64_t deadline,
+                      struct error *error)
+{
+    short awaited = obstacle(transport, result, event, error);
+
+    return awaited && await(transport, awaited, deadline, error);
 }
 
 static bool load_files(SSL_CTX *context, const struct tls_settings *tls, struct error *error)
@@ -210,6 +217,7 @@ static bool shake_hands(struct transport *transport, const struct address *addre
         return error_set(error, "TLS: %s", tls_reason());
     SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
     SSL_CTX_set_options(context, SSL_OP_IGNORE_UNEXPECTED_EOF); /* RESP frames itself */
+    SSL_CTX_set_mode(context, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER);
     SSL_CTX_set_verify(context, tls->insecure ? SSL_VERIFY_NONE : SSL_VERIFY_PEER, NULL);
     if (load_files(context, tls, error) && !(transport->tls = SSL_new(context)))
         error_set(error, "TLS: %s", tls_reason());
@@ -248,13 +256,27 @@ void transport_close(struct transport *transport)
     *transport = (struct transport){.descriptor = -1, .timeout = transport->timeout};
 }
 
+static ssize_t put(struct transport *transport, const char *bytes, size_t length)
+{
+    size_t part = length < INT_MAX ? length : INT_MAX;
+
+    return transport->tls ? SSL_write(transport->tls, bytes, (int)part)
+                          : send(transport->descriptor, bytes, part, MSG_NOSIGNAL);
+}
+
+static ssize_t get(struct transport *transport, char *bytes, size_t size)
+{
+    size_t part = size < INT_MAX ? size : INT_MAX;
+
+    return transport->tls ? SSL_read(transport->tls, bytes, (int)part)
+                          : recv(transport->descriptor, bytes, part, 0);
+}
+
 bool transport_send(struct transport *transport, const char *bytes, size_t length, int64_t deadline,
                     struct error *error)
 {
     for (const char *end = bytes + length; bytes < end;) {
-        size_t part = (size_t)(end - bytes) < INT_MAX ? (size_t)(end - bytes) : INT_MAX;
-        ssize_t sent = transport->tls ? SSL_write(transport->tls, bytes, (int)part)
-                                      : send(transport->descriptor, bytes, part, MSG_NOSIGNAL);
+        ssize_t sent = put(transport, bytes, (size_t)(end - bytes));
         if (sent > 0)
             bytes += sent;
         else if (!may_retry(transport, sent, POLLOUT, deadline, error))
@@ -270,11 +292,29 @@ size_t transport_receive(struct transport *transport, char *bytes, size_t size, 
         /* Checked here too, since a server that never stops sending is never waited for. */
         if (clock_now() > deadline)
             return time_out(transport, error);
-        ssize_t received = transport->tls ? SSL_read(transport->tls, bytes, (int)size)
-                                          : recv(transport->descriptor, bytes, size, 0);
+        ssize_t received = get(transport, bytes, size);
         if (received > 0)
             return (size_t)received;
         if (!may_retry(transport, received, POLLIN, deadline, error))
             return 0;
     }
+}
+
+ssize_t transport_offer(struct transport *transport, const char *bytes, size_t length,
+                        struct error *error)
+{
+    ssize_t sent = put(transport, bytes, length);
+
+    if (sent > 0)
+        return sent;
+    return obstacle(transport, sent, POLLOUT, error) ? 0 : -1;
+}
+
+ssize_t transport_take(struct transport *transport, char *bytes, size_t size, struct error *error)
+{
+    ssize_t received = get(transport, bytes, size);
+
+    if (received > 0)
+        return received;
+    return obstacle(transport, received, POLLIN, error) ? 0 : -1;
 }

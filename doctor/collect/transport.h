@@ -5,6 +5,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 #include "doctor/collect/address.h"
 
@@ -25,3 +26,9 @@ bool transport_send(struct transport *transport, const char *bytes, size_t lengt
 /* Returns how many bytes came; 0 is a failure. */
 size_t transport_receive(struct transport *transport, char *bytes, size_t size, int64_t deadline,
                          struct error *error);
+
+/* The same without waiting: each returns how many bytes moved, which may be 0, or -1. What was not
+ * sent must be offered again, though from anywhere and with more after it. */
+ssize_t transport_offer(struct transport *transport, const char *bytes, size_t length,
+                        struct error *error);
+ssize_t transport_take(struct transport *transport, char *bytes, size_t size, struct error *error);

@@ -37,3 +37,9 @@ bool affinity_separate(const cpu_set_t *allowed, pid_t server)
     CPU_CLR(last, &ours);
     return pin_threads(server, &theirs) && sched_setaffinity(0, sizeof ours, &ours) == 0;
 }
+
+void affinity_mingle(const cpu_set_t *allowed, pid_t server)
+{
+    pin_threads(server, allowed);
+    sched_setaffinity(0, sizeof *allowed, allowed);
+}

@@ -10,3 +10,6 @@
  * start. False if there is only one CPU, or the kernel refuses.
  */
 bool affinity_separate(const cpu_set_t *allowed, pid_t server);
+
+/* Lets both have all of `allowed` again. */
+void affinity_mingle(const cpu_set_t *allowed, pid_t server);

@@ -1,6 +1,5 @@
 #include "doctor/workload/batch.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 #include "doctor/clock.h"
@@ -28,24 +27,12 @@ struct sender {
     } requests[WIRE_DEPTH_MAX];
 };
 
-/*
- * In [0, count). Gives rank k the area under x^-exponent from k - 1/2 to k + 1/2, which needs no
- * table. At exponent 1 that is 10% too much for the first rank, 2% for the second, and so on down.
- */
-static uint32_t draw_zipf(uint64_t *stream, uint32_t count, double exponent)
-{
-    double power = fabs(1 - exponent) < 1e-6 ? 1e-6 : 1 - exponent;
-    double low = pow(0.5, power), high = pow(count + 0.5, power);
-    double rank = pow(low + (high - low) * random_unit(stream), 1 / power);
-    return (uint32_t)fmin(fmax(rank - 0.5, 0), count - 1);
-}
-
 static bool next_number(struct batch *batch, uint32_t *number)
 {
     const struct batch_plan *plan = batch->plan;
     struct selection *rest = &batch->rest;
     if (plan->draws > 0 && rest->from < rest->to) {
-        *number = rest->from + draw_zipf(&rest->seed, rest->to - rest->from, plan->zipf);
+        *number = rest->from + random_zipf(&rest->seed, rest->to - rest->from, plan->zipf);
         return batch->sent < plan->draws;
     }
     return selection_next(rest, number);
@@ -126,8 +113,8 @@ static bool send_in_turns(struct batch *batch, struct sender *senders, struct er
     return ok;
 }
 
-bool batch_run(const char *socket_path, const struct batch_plan *plan, struct batch_tally *tally,
-               struct error *error)
+bool batch_run(const struct target *target, const struct batch_plan *plan,
+               struct batch_tally *tally, struct error *error)
 {
     struct batch batch = {.plan = plan, .tally = tally, .rest = plan->selection};
     struct sender *senders = calloc(plan->clients, sizeof *senders);
@@ -137,7 +124,7 @@ bool batch_run(const char *socket_path, const struct batch_plan *plan, struct ba
     bool ok = true;
     for (struct sender *sender = senders; ok && sender < senders + plan->clients; sender++) {
         sender->batch = &batch;
-        ok = wire_open(&sender->wire, socket_path, hear_reply, sender, error);
+        ok = wire_open(&sender->wire, target, hear_reply, sender, error);
     }
     batch.started = clock_now();
     if (ok)

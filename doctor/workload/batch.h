@@ -27,5 +27,5 @@ struct batch_tally {
 };
 
 /* On connections of its own. An error reply is a failure. */
-bool batch_run(const char *socket_path, const struct batch_plan *plan, struct batch_tally *tally,
-               struct error *error);
+bool batch_run(const struct target *target, const struct batch_plan *plan,
+               struct batch_tally *tally, struct error *error);

@@ -4,10 +4,6 @@
 #include "doctor/workload/steps.h"
 #include "doctor/workload/traffic.h"
 
-enum {
-    ZIPF_MAX = 4
-};
-
 /* batch(template, plan, template on a miss?) -> {commands, hits} */
 static int step_batch(lua_State *lua)
 {
@@ -15,11 +11,11 @@ static int step_batch(lua_State *lua)
     struct batch_plan plan = {
         .filling.seed = run->workload->seed,
         .filling.groups = field_integer(lua, "groups", 1, KEYSET_COUNT_MAX),
-        .filling.sizes = field_sizes(lua),
+        .filling.sizes = field_sizes(lua, VALUE_SIZE_MAX),
         .filling.random_min = field_integer(lua, "random_min", 0, KEYSET_COUNT_MAX),
         .selection = field_selection(lua, KEYSET_COUNT_MAX),
         .draws = field_integer(lua, "draws", 0, KEYSET_COUNT_MAX),
-        .zipf = field_number(lua, "zipf", 0, ZIPF_MAX),
+        .zipf = field_number(lua, "zipf", 0, FIELD_ZIPF_MAX),
         .rate = field_number(lua, "rate", 0, FIELD_RATE_MAX),
         .clients = field_integer(lua, "clients", 1, TRAFFIC_CLIENTS_MAX),
         .depth = field_integer(lua, "pipeline", 0, WIRE_DEPTH_MAX),
@@ -35,7 +31,7 @@ static int step_batch(lua_State *lua)
     struct batch_tally tally = {0};
     if (!template_parse(&plan.command, luaL_checkstring(lua, 1), &run->error) ||
         (on_miss && !template_parse(&plan.on_miss, on_miss, &run->error)) ||
-        !batch_run(run->server.socket_path, &plan, &tally, &run->error))
+        !batch_run(&run->target, &plan, &tally, &run->error))
         return step_fail(lua);
 
     lua_newtable(lua);

@@ -25,10 +25,10 @@ unsigned bulk_depth(const struct sizes *sizes)
     return (unsigned)fmin(2 + BYTES_IN_FLIGHT / (typical + 1), WIRE_DEPTH_MAX);
 }
 
-bool bulk_apply(const char *socket_path, struct keyset *keys, enum operation operation,
+bool bulk_apply(const struct target *target, struct keyset *keys, enum operation operation,
                 struct selection selection, struct tally *tally, struct error *error)
 {
-    struct pipeline *pipeline = pipeline_open(socket_path, keys, tally, error);
+    struct pipeline *pipeline = pipeline_open(target, keys, tally, error);
     if (!pipeline)
         return false;
 

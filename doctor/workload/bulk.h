@@ -20,5 +20,5 @@ unsigned bulk_depth(const struct sizes *sizes);
  * Skips the keys that the operation does not suit, and adds to `tally`. It has a connection of
  * its own, so that no grown buffer stays in the server to be mistaken for data.
  */
-bool bulk_apply(const char *socket_path, struct keyset *keys, enum operation operation,
+bool bulk_apply(const struct target *target, struct keyset *keys, enum operation operation,
                 struct selection selection, struct tally *tally, struct error *error);

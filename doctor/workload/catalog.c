@@ -9,6 +9,12 @@
     X(one_bad_class, "one-bad-class")                                                              \
     X(alternate_deletes, "alternate-deletes")                                                      \
     X(under_writes, "under-writes")                                                                \
+    X(growing_appends, "growing-appends")                                                          \
+    X(ttl_waves, "ttl-waves")                                                                      \
+    X(mixed_lives, "mixed-lives")                                                                  \
+    X(steady_churn, "steady-churn")                                                                \
+    X(save_under_writes, "save-under-writes")                                                      \
+    X(slow_readers, "slow-readers")                                                                \
     X(budget, "budget")                                                                            \
     X(empty_server, "empty-server")                                                                \
     X(throughput, "throughput")                                                                    \
@@ -23,6 +29,7 @@
     X(mass_expiry, "mass-expiry")                                                                  \
     X(size_shift, "size-shift")                                                                    \
     X(hit_ratio, "hit-ratio")                                                                      \
+    X(scan_pollution, "scan-pollution")                                                            \
     X(lazy_free, "lazy-free")                                                                      \
     X(save_load, "save-load")
 
@@ -40,7 +47,9 @@
 #define ROW(id, name) {name, catalog_source_##id},
 
 EMBED(catalog_prelude, "prelude.lua");
+EMBED(catalog_keys, "keys.lua");
 EMBED(catalog_defrag, "defrag.lua");
+EMBED(catalog_visit, "visit.lua");
 WORKLOADS(DEFINE)
 
 const struct catalog_entry catalog[] = {WORKLOADS(ROW){NULL, NULL}};

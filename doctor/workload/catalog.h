@@ -7,7 +7,7 @@ struct catalog_entry {
 };
 
 extern const struct catalog_entry catalog[]; /* ends with a NULL name */
-extern const char catalog_prelude[], catalog_defrag[];
+extern const char catalog_prelude[], catalog_keys[], catalog_defrag[], catalog_visit[];
 
 /* NULL if there is no such workload. */
 const struct catalog_entry *catalog_find(const char *name);

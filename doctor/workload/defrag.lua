@@ -15,13 +15,18 @@ end
 ---@param percent integer of one core
 ---@param ignore_bytes number? the waste at which it may stop
 function defrag.on(percent, ignore_bytes)
-    config {
+    local accepted, problem = pcall(config, {
         ["active-defrag-cycle-min"] = percent,
         ["active-defrag-cycle-max"] = percent,
         ["active-defrag-threshold-lower"] = 1,
         ["active-defrag-ignore-bytes"] = math.floor(ignore_bytes or MB / 2),
         activedefrag = "yes",
-    }
+    })
+    if not accepted and tostring(problem):find("defragmentation cannot be enabled") then
+        skip("this build of the server cannot defragment")
+    elseif not accepted then
+        error(problem, 0)
+    end
 end
 
 ---@return table state a snapshot after a purge, with the `waste` in bytes and as a `ratio`

@@ -28,10 +28,10 @@ uint32_t field_integer(lua_State *lua, const char *name, uint32_t min, uint32_t 
     return (uint32_t)value;
 }
 
-struct sizes field_sizes(lua_State *lua)
+struct sizes field_sizes(lua_State *lua, uint32_t limit)
 {
-    struct sizes sizes = {.min = field_integer(lua, "min", 0, VALUE_SIZE_MAX)};
-    sizes.max = field_integer(lua, "max", sizes.min, VALUE_SIZE_MAX);
+    struct sizes sizes = {.min = field_integer(lua, "min", 0, limit)};
+    sizes.max = field_integer(lua, "max", sizes.min, limit);
     sizes.median = field_number(lua, "median", sizes.min, sizes.max);
     sizes.sigma = field_number(lua, "sigma", 0, SIGMA_MAX);
     return sizes;

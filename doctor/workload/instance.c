@@ -15,7 +15,6 @@
 #define POLL_NS (NS_PER_SECOND / 500)
 #define START_TIMEOUT_NS (30 * NS_PER_SECOND)
 #define DEATH_TIMEOUT_NS (NS_PER_SECOND / 4) /* a dying server closes its sockets first */
-#define DISMISS_GUARD SIGRTMIN
 
 enum {
     LOG_TAIL_BYTES = 1500,
@@ -30,48 +29,15 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 }
 
 /* The only place that reaps the server, so until here its pid cannot be anyone else's. */
-static void demolish(const struct instance *instance)
+static void demolish(void *context)
 {
+    const struct instance *instance = context;
     if (instance->pid > 0) {
         kill(-instance->pid, SIGKILL); /* with any child that it forked */
         waitpid(instance->pid, NULL, 0);
     }
     if (instance->directory[0])
         nftw(instance->directory, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
-}
-
-/* A thread and not a handler: it may call anything, and works wherever the script is stuck. */
-static void *guard(void *argument)
-{
-    const struct instance *instance = argument;
-    int received;
-    sigwait(&instance->guarded_signals, &received);
-    if (received != DISMISS_GUARD) {
-        demolish(instance);
-        pthread_sigmask(SIG_UNBLOCK, &instance->guarded_signals, NULL);
-        raise(received);
-    }
-    return NULL;
-}
-
-static void block_signals(struct instance *instance)
-{
-    static const int fatal[] = {SIGINT, SIGTERM, SIGHUP};
-    sigemptyset(&instance->guarded_signals);
-    sigaddset(&instance->guarded_signals, DISMISS_GUARD);
-    for (size_t i = 0; i < sizeof fatal / sizeof *fatal; i++) {
-        struct sigaction action;
-        if (sigaction(fatal[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
-            sigaddset(&instance->guarded_signals, fatal[i]);
-    }
-    pthread_sigmask(SIG_BLOCK, &instance->guarded_signals, &instance->former_mask);
-}
-
-static bool post_guard(struct instance *instance, struct error *error)
-{
-    int cause = pthread_create(&instance->guard, NULL, guard, instance);
-    instance->guarded = cause == 0;
-    return instance->guarded || error_set(error, "cannot start a thread: %s", strerror(cause));
 }
 
 static bool make_directory(struct instance *instance, struct error *error)
@@ -141,7 +107,7 @@ static bool spawn(struct instance *instance, const char *program, char *const *o
         _exit(EXIT_FAILURE);
     dup2(instance->log, STDOUT_FILENO);
     dup2(instance->log, STDERR_FILENO);
-    pthread_sigmask(SIG_SETMASK, &instance->former_mask, NULL);
+    guard_unblock(&instance->guard);
     execute(instance, program, options);
 }
 
@@ -224,9 +190,9 @@ bool instance_start(struct instance *instance, const char *program, char *const 
                     struct error *error)
 {
     *instance = (struct instance){.log = -1};
-    block_signals(instance);
+    guard_block(&instance->guard);
     if (make_directory(instance, error) && spawn(instance, program, options, error) &&
-        post_guard(instance, error) && await_answer(instance, error))
+        guard_post(&instance->guard, demolish, instance, error) && await_answer(instance, error))
         return true;
     instance_stop(instance);
     return false;
@@ -234,15 +200,12 @@ bool instance_start(struct instance *instance, const char *program, char *const 
 
 void instance_stop(struct instance *instance)
 {
-    if (instance->guarded) {
-        pthread_kill(instance->guard, DISMISS_GUARD);
-        pthread_join(instance->guard, NULL);
-    }
+    guard_dismiss(&instance->guard);
     link_close(instance->link);
     demolish(instance);
     if (instance->log >= 0)
         close(instance->log);
-    pthread_sigmask(SIG_SETMASK, &instance->former_mask, NULL);
+    guard_unblock(&instance->guard);
 }
 
 void instance_explain(const struct instance *instance, struct error *error)

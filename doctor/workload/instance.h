@@ -9,11 +9,10 @@
 #pragma once
 
 #include <limits.h>
-#include <pthread.h>
-#include <signal.h>
 #include <sys/un.h>
 
 #include "doctor/collect/link.h"
+#include "doctor/workload/guard.h"
 
 struct instance {
     pid_t pid;
@@ -23,9 +22,7 @@ struct instance {
     /* Private. */
     char directory[PATH_MAX];
     int log;
-    pthread_t guard;
-    bool guarded;
-    sigset_t guarded_signals, former_mask;
+    struct guard guard;
 };
 
 /* The one beside this program, or else the one in PATH. */

@@ -12,6 +12,7 @@
 
 enum {
     WEIGHT_MAX = 1000000,
+    TTL_MAX_MS = 2000000000,
 };
 
 /* One userdata owns both, so the collector cannot free the keys under their traffic. */
@@ -43,21 +44,36 @@ static void push_tally(lua_State *lua, struct tally tally)
     step_set_number(lua, "wrong", (double)tally.wrong);
 }
 
-/* keyset(prefix, {count, min, max, median, sigma}) -> handle */
+/* keyset(prefix, {count, keys, min, max, median, sigma}, type) -> handle */
 static int step_keyset(lua_State *lua)
 {
+    static const char *const types[KEYSET_TYPES + 1] = {
+        [KEYSET_STRING] = "string", [KEYSET_APPENDED] = "appended", [KEYSET_HASH] = "hash",
+        [KEYSET_LIST] = "list",     [KEYSET_SET] = "set",           [KEYSET_ZSET] = "zset",
+    };
     const char *prefix = luaL_checkstring(lua, 1);
     if (strlen(prefix) > KEYSET_PREFIX_MAX)
         return luaL_error(lua, "a prefix has at most %d bytes", KEYSET_PREFIX_MAX);
     uint32_t count = field_integer(lua, "count", 1, KEYSET_COUNT_MAX);
-    struct sizes sizes = field_sizes(lua);
+    uint32_t collections = field_integer(lua, "keys", 1, count);
+    enum keyset_type type = (enum keyset_type)luaL_checkoption(lua, 3, NULL, types);
+    struct sizes sizes = field_sizes(lua, VALUE_SIZE_MAX);
 
     struct handle *handle = lua_newuserdata(lua, sizeof *handle);
     *handle = (struct handle){0};
     luaL_setmetatable(lua, HANDLE_TYPE);
     if (!keyset_init(&handle->keys, prefix, count, sizes, random_next(&step_run(lua)->random)))
         return luaL_error(lua, "out of memory");
+    handle->keys.type = type;
+    handle->keys.collections = collections;
     return 1;
+}
+
+/* expire(handle, {min, max, median, sigma}), in milliseconds */
+static int step_expire(lua_State *lua)
+{
+    struct keyset *keys = &idle_handle(lua)->keys;
+    return keyset_expire(keys, field_sizes(lua, TTL_MAX_MS)) ? 0 : luaL_error(lua, "out of memory");
 }
 
 static int collect_handle(lua_State *lua)
@@ -101,19 +117,20 @@ static int step_bulk(lua_State *lua)
 
     const struct selection selection = field_selection(lua, keys->count);
     struct tally tally = {0};
-    if (!bulk_apply(run->server.socket_path, keys, operation, selection, &tally, &run->error))
+    if (!bulk_apply(&run->target, keys, operation, selection, &tally, &run->error))
         return step_fail(lua);
     push_tally(lua, tally);
     return 1;
 }
 
-/* traffic_start(handle, {read, insert, overwrite, delete, rate, clients, pipeline}) */
+/* traffic_start(handle, {read, insert, overwrite, delete, rate, zipf, clients, pipeline}) */
 static int step_traffic_start(lua_State *lua)
 {
     struct run *run = step_run(lua);
     struct handle *handle = idle_handle(lua);
     struct traffic_plan plan = {
         .rate = field_number(lua, "rate", 0, FIELD_RATE_MAX),
+        .zipf = field_number(lua, "zipf", 0, FIELD_ZIPF_MAX),
         .clients = field_integer(lua, "clients", 1, TRAFFIC_CLIENTS_MAX),
         .depth = field_integer(lua, "pipeline", 1, WIRE_DEPTH_MAX),
         .seed = random_next(&run->random),
@@ -128,7 +145,7 @@ static int step_traffic_start(lua_State *lua)
     if (plan.clients > handle->keys.count)
         return luaL_error(lua, "traffic needs at least one key for each client");
 
-    handle->traffic = traffic_start(run->server.socket_path, &handle->keys, &plan, &run->error);
+    handle->traffic = traffic_start(&run->target, &handle->keys, &plan, &run->error);
     return handle->traffic ? 0 : step_fail(lua);
 }
 
@@ -166,6 +183,7 @@ void key_steps_register(lua_State *lua, struct run *run)
 {
     static const luaL_Reg steps[] = {
         {"keyset", step_keyset},
+        {"expire", step_expire},
         {"live", step_live},
         {"key_name", step_key_name},
         {"bulk", step_bulk},

@@ -8,10 +8,10 @@
 #include "doctor/workload/wire.h"
 
 enum operation {
-    OPERATION_READ,      /* GET a key, live or not */
-    OPERATION_INSERT,    /* SET an absent key */
-    OPERATION_OVERWRITE, /* SET a live key */
-    OPERATION_DELETE,    /* DEL a live key */
+    OPERATION_READ,      /* a key, live or not */
+    OPERATION_INSERT,    /* an absent key */
+    OPERATION_OVERWRITE, /* a live key; or append to it */
+    OPERATION_DELETE,    /* a live key */
     OPERATION_COUNT,
 };
 
@@ -31,8 +31,8 @@ struct pipeline;
  * The keyset and the tally outlive the pipeline. Pipelines may share them within one thread, but
  * not a key: the server runs the commands of different connections in any order.
  */
-struct pipeline *pipeline_open(const char *socket_path, struct keyset *keys, struct tally *tally,
-                               struct error *error);
+struct pipeline *pipeline_open(const struct target *target, struct keyset *keys,
+                               struct tally *tally, struct error *error);
 void pipeline_close(struct pipeline *pipeline); /* accepts NULL */
 
 /* Queues an operation, and applies it to the model. */

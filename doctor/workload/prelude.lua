@@ -1,11 +1,10 @@
 -- The language that workloads are written in, built on the steps in C (steps.h).
 -- This chunk defines it as globals, and ends by running the script.
-local define_defrag, script, steps, request = ...
+local define_keys, define_defrag, define_visit, script, steps, request = ...
 
 MB = 1024 * 1024
 scale, seed = request.scale, request.seed
-command, usage, pin, now, sleep = steps.command, steps.usage, steps.pin, steps.now, steps.sleep
-record = steps.record
+pin, unpin, now, sleep, record = steps.pin, steps.unpin, steps.now, steps.sleep, steps.record
 
 ---@param values table?
 ---@param defaults table also says which names are allowed
@@ -61,7 +60,7 @@ end
 -- Findings ---------------------------------------------------------------------------------------
 
 local script_source = debug.getinfo(script, "S")
-local GIVE_UP = {} -- raised to end a script that has failed, as opposed to one that is broken
+local GIVE_UP = {} -- raised to end a script that has failed or is skipped, as opposed to one that is broken
 
 ---@return integer line where the script is now, however deep in the prelude that has led
 local function script_line()
@@ -143,12 +142,59 @@ function wait_until(name, condition, pace)
     error(GIVE_UP)
 end
 
+---Ends the script as neither passed nor failed.
+---@param reason string
+function skip(reason)
+    steps.skip(reason)
+    error(GIVE_UP)
+end
+
 -- The server -------------------------------------------------------------------------------------
+
+local shared = { -- with the prelude's other parts
+    steps = steps,
+    visit = request.visit,
+    with_defaults = with_defaults,
+    give_up = function() error(GIVE_UP) end,
+    keysets = {},
+}
+shared.confine = request.visit and define_visit(shared) or function(words) return words end
+
+---Skips the workload on a server that the runner did not start.
+---@param deed string? what it does that no guest may, such as "evicts keys"
+function private(deed)
+    if request.visit then
+        skip("needs a private server" .. (deed and ", since it " .. deed or ""))
+    end
+end
+
+---@param ... string|number
+---@return any reply
+function command(...)
+    if not request.visit then
+        return steps.command(...)
+    end
+    local words = {}
+    for i = 1, select("#", ...) do
+        words[i] = select(i, ...) or error("a command's words are strings or numbers")
+    end
+    return steps.command(unpack(shared.confine(words)))
+end
 
 ---@param ... string sections
 ---@return table<string, number|string>
 function info(...)
     return steps.parse_info(command("INFO", ...))
+end
+
+---@return {rss: number, cpu: number, time: number} usage from the kernel, if the server is local
+function usage()
+    local measured = steps.usage()
+    if measured then
+        return measured
+    end
+    local state = info()
+    return { rss = state.used_memory_rss, cpu = state.used_cpu_sys + state.used_cpu_user, time = now() }
 end
 
 ---@return table<string, number|string> state INFO's fields, with `rss`, `cpu` and `time`
@@ -184,178 +230,54 @@ function config(settings)
     command("CONFIG", "SET", unpack(words))
 end
 
--- Keys -------------------------------------------------------------------------------------------
-
----@alias Sizes {min: integer, max: integer, median: number, sigma: number}
-
----@param min integer
----@param max integer
----@return Sizes
-function uniform(min, max)
-    return { min = min, max = max, median = min, sigma = 0 }
-end
-
----@param size integer
----@return Sizes
-function fixed(size)
-    return uniform(size, size)
-end
-
----@param median number
----@param sigma number standard deviation of the size's logarithm
----@param max integer? where the tail is cut
----@return Sizes
-function log_normal(median, sigma, max)
-    assert(sigma > 0, "'sigma' must be above 0")
-    return { min = 1, max = max or MB, median = median, sigma = sigma }
-end
-
----@class Keyset
----@field prefix string
----@field count integer
----@field package handle userdata
-local Keyset = {}
-Keyset.__index = Keyset
-
----@type Keyset[]
-local keysets = {}
-
----Names `count` keys, all absent until they are filled.
----@param prefix string
----@param count integer
----@param sizes Sizes of the values
----@return Keyset
-function keyset(prefix, count, sizes)
-    for _, other in ipairs(keysets) do
-        assert(other.prefix ~= prefix, "another keyset has this prefix")
-    end
-    local shape = with_defaults(sizes, { count = count, min = 0, max = 0, median = 0, sigma = 0 })
-    local keys = { prefix = prefix, count = count, handle = steps.keyset(prefix, shape) }
-    keysets[#keysets + 1] = setmetatable(keys, Keyset)
-    return keys
-end
-
----@return integer
-function Keyset:live()
-    return steps.live(self.handle)
-end
-
----@param number integer from 1
----@return string
-function Keyset:name(number)
-    return steps.key_name(self.handle, { number = number })
-end
-
----@alias Selection {from: integer?, to: integer?, every: integer?, fraction: number?}
----@alias Tally {commands: integer, wrong: integer}
-
----@param keys Keyset
----@param operation string
----@param selection Selection?
----@return Tally
-local function bulk(keys, operation, selection)
-    local everything = { from = 1, to = keys.count, every = 1, fraction = 1 }
-    return steps.bulk(keys.handle, with_defaults(selection, everything), operation)
-end
-
----@generic T: Tally
----@param keys Keyset
----@param tally T
----@return T
-local function checked(keys, tally)
-    if tally.wrong > 0 then
-        expect(("wrong replies about %s*"):format(keys.prefix), tally.wrong, "==", 0)
-    end
-    return tally
-end
-
-for method, operation in pairs {
-    fill = "insert", overwrite = "overwrite", delete = "delete", read = "read",
-} do
-    ---@param self Keyset
-    ---@param selection Selection?
-    ---@return integer commands
-    Keyset[method] = function(self, selection)
-        return checked(self, bulk(self, operation, selection)).commands
-    end
-end
-
----Reads every key of every keyset, and expects each to be as it was last written or deleted.
-function expect_intact()
-    local wrong = 0
-    for _, keys in ipairs(keysets) do
-        wrong = wrong + bulk(keys, "read").wrong
-    end
-    expect("keys lost, changed or revived", wrong, "==", 0)
-end
-
----@class Traffic
----@field package keys Keyset
-local Traffic = {}
-Traffic.__index = Traffic
-
----Starts traffic in the background. The keys take no other step until it is stopped.
----@param plan table<string, number> a weight for each operation; `rate`, `clients`, `pipeline`
----@return Traffic
-function Keyset:traffic(plan)
-    steps.traffic_start(self.handle, with_defaults(plan, {
-        read = 0, insert = 0, overwrite = 0, delete = 0, rate = 0, clients = 1, pipeline = 1,
-    }))
-    return setmetatable({ keys = self }, Traffic)
-end
-
----@return integer commands answered so far
-function Traffic:commands()
-    return steps.traffic_commands(self.keys.handle)
-end
-
----@return {commands: integer, seconds: number, p50: number, p99: number, p999: number, max: number}
-function Traffic:stop()
-    return (checked(self.keys, steps.traffic_stop(self.keys.handle)))
-end
-
----Starts single GETs at a fixed rate, for their latency.
----@param rate number
----@param clients integer? that share the rate
----@return Traffic
-function probe(rate, clients)
-    local keys = keyset(("probe%d:"):format(#keysets), clients or 1, fixed(0))
-    return keys:traffic { read = 1, rate = rate, clients = keys.count }
-end
-
--- Any command ------------------------------------------------------------------------------------
-
----Pipelines a command once for each number that the plan selects or draws.
----@param template string words, with `{n}`, `{group}`, `{any}`, `{value}` and `{random}`
----@param plan table
----@return {commands: integer, hits: integer}
-function batch(template, plan)
-    plan = with_defaults(plan, {
-        from = 1, to = false, every = 1, fraction = 1, draws = 0, zipf = 0,
-        groups = 1, sizes = fixed(0), random = { 0, 999999 }, rate = 0, on_miss = false,
-        clients = 1, pipeline = 0,
-    })
-    plan.random_min, plan.random_max = unpack(plan.random)
-    for name, value in pairs(plan.sizes) do
-        plan[name] = value
-    end
-    return steps.batch(template, plan, plan.on_miss or nil)
-end
-
 ---Replaces the server with a new one, whose heap has no history.
 function restart()
-    assert(#keysets == 0, "keysets and probes cannot outlast their server")
+    private("restarts it")
+    assert(#shared.keysets == 0, "keysets and probes cannot outlast their server")
     steps.restart()
     server.empty = snapshot()
 end
 
+-- The doctor -------------------------------------------------------------------------------------
+
+local last_examination -- for the rules that go by rates
+
+---What `snug doctor` would say now.
+---@return {status: string, verdict: string, reclaimable: number, figures: table, ledger: table, rules: table}
+function doctor()
+    local report
+    report, last_examination = steps.doctor(last_examination)
+    return report
+end
+
+---@param id string
+---@param report table? from `doctor()`
+---@param wanted boolean
+---@return boolean met
+local function expect_rule(id, report, wanted)
+    local rule = (report or doctor()).rules[id] or error(("the doctor has no rule '%s'"):format(id))
+    local found = rule.severity == "warning" or rule.severity == "critical"
+    local met = found == wanted and rule.severity ~= "unchecked"
+    local measured = rule.severity .. (rule.summary == "" and "" or " (" .. rule.summary .. ")")
+    steps.check("the doctor on " .. id, wanted and ">= warning" or "< warning", measured,
+        script_line(), met)
+    return met
+end
+
+---Expects a warning or worse from one of the doctor's rules.
+function expect_finding(id, report)
+    return (expect_rule(id, report, true))
+end
+
+---Expects that the rule could be checked, and gives no warning.
+function expect_no_finding(id, report)
+    return (expect_rule(id, report, false))
+end
+
 -- The run ----------------------------------------------------------------------------------------
 
-defrag = define_defrag {
-    give_up = function() error(GIVE_UP) end,
-    with_defaults = with_defaults,
-    keysets = keysets,
-}
+define_keys(shared)
+defrag = define_defrag(shared)
 
 -- Output goes to the observer, and only the runner ends the run: it has a server to remove.
 print = function(...)
@@ -372,7 +294,10 @@ local function main()
     local empty = snapshot()
     local name = empty.server_name or "redis"
     local version = empty[name .. "_version"] or ""
-    server = { name = name, version = version, is_snug = name == "snug", empty = empty }
+    server = {
+        name = name, version = version, is_snug = name == "snug", empty = empty,
+        is_private = not request.visit, prefix = request.visit and request.visit.prefix or "",
+    }
     steps.identify(version == "" and name or name .. " " .. version)
 
     script()

@@ -1,6 +1,7 @@
 /* SplitMix64. Any word is a good state, so a stream can start from a hash of what it is for. */
 #pragma once
 
+#include <math.h>
 #include <stdint.h>
 
 static inline uint64_t random_next(uint64_t *state)
@@ -28,4 +29,16 @@ static inline uint32_t random_below(uint64_t *state, uint32_t bound)
 static inline double random_unit(uint64_t *state)
 {
     return (double)(random_next(state) >> 11) * 0x1p-53;
+}
+
+/*
+ * In [0, count). Gives rank k the area under x^-exponent from k - 1/2 to k + 1/2, which needs no
+ * table. At exponent 1 that is 10% too much for the first rank, 2% for the second, and so on down.
+ */
+static inline uint32_t random_zipf(uint64_t *stream, uint32_t count, double exponent)
+{
+    double power = fabs(1 - exponent) < 1e-6 ? 1e-6 : 1 - exponent;
+    double low = pow(0.5, power), high = pow(count + 0.5, power);
+    double rank = pow(low + (high - low) * random_unit(stream), 1 / power);
+    return (uint32_t)fmin(fmax(rank - 0.5, 0), count - 1);
 }

@@ -22,6 +22,16 @@ static int step_say(lua_State *lua)
     return 0;
 }
 
+/* skip(reason) */
+static int step_skip(lua_State *lua)
+{
+    const struct observer *observer = step_run(lua)->observer;
+    if (!observer->skipped)
+        return luaL_error(lua, "%s", luaL_checkstring(lua, 1));
+    observer->skipped(observer->context, luaL_checkstring(lua, 1));
+    return 0;
+}
+
 /* record(name, value, unit?, better?) */
 static int step_record(lua_State *lua)
 {
@@ -60,8 +70,8 @@ static int step_check(lua_State *lua)
 void report_steps_register(lua_State *lua, struct run *run)
 {
     static const luaL_Reg steps[] = {
-        {"identify", step_identify}, {"say", step_say}, {"record", step_record},
-        {"check", step_check},       {NULL, NULL},
+        {"identify", step_identify}, {"say", step_say},   {"record", step_record},
+        {"check", step_check},       {"skip", step_skip}, {NULL, NULL},
     };
     steps_register(lua, run, steps);
 }

@@ -54,7 +54,10 @@ static uint32_t pick_key(struct traffic *traffic, uint32_t client, enum operatio
     uint32_t stride = traffic->plan.clients;
     uint32_t choices = (traffic->keys->count - client + stride - 1) / stride;
     for (int attempt = 1;; attempt++) {
-        uint32_t number = client + stride * random_below(&traffic->random, choices);
+        uint32_t rank = traffic->plan.zipf > 0
+                            ? random_zipf(&traffic->random, choices, traffic->plan.zipf)
+                            : random_below(&traffic->random, choices);
+        uint32_t number = client + stride * rank;
         if (attempt == PICK_ATTEMPTS ||
             operation_suits(operation, keyset_key(traffic->keys, number)))
             return number;
@@ -161,11 +164,11 @@ static void *run(void *argument)
     return NULL;
 }
 
-static bool launch(struct traffic *traffic, const char *socket_path, struct error *error)
+static bool launch(struct traffic *traffic, const struct target *target, struct error *error)
 {
     for (uint32_t i = 0; i < traffic->plan.clients; i++) {
         traffic->clients[i].pipeline =
-            pipeline_open(socket_path, traffic->keys, &traffic->result.tally, error);
+            pipeline_open(target, traffic->keys, &traffic->result.tally, error);
         if (!traffic->clients[i].pipeline)
             return false;
     }
@@ -180,7 +183,7 @@ static void destroy(struct traffic *traffic)
     free(traffic);
 }
 
-struct traffic *traffic_start(const char *socket_path, struct keyset *keys,
+struct traffic *traffic_start(const struct target *target, struct keyset *keys,
                               const struct traffic_plan *plan, struct error *error)
 {
     struct traffic *traffic = calloc(1, sizeof *traffic);
@@ -194,7 +197,7 @@ struct traffic *traffic_start(const char *socket_path, struct keyset *keys,
     for (int i = 0; i < OPERATION_COUNT; i++)
         traffic->total_weight += plan->weights[i];
 
-    if (!launch(traffic, socket_path, error)) {
+    if (!launch(traffic, target, error)) {
         destroy(traffic);
         return NULL;
     }

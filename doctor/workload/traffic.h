@@ -17,6 +17,7 @@ enum {
 struct traffic_plan {
     uint32_t weights[OPERATION_COUNT]; /* not all zero */
     double rate;                       /* commands a second; zero for as many as possible */
+    double zipf;                       /* a client's k-th key is picked in proportion to k^-zipf */
     uint32_t clients;                  /* no more than there are keys */
     uint32_t depth;                    /* commands in a batch */
     uint64_t seed;
@@ -31,7 +32,7 @@ struct traffic_result {
 struct traffic;
 
 /* The keyset belongs to the traffic until it is stopped. */
-struct traffic *traffic_start(const char *socket_path, struct keyset *keys,
+struct traffic *traffic_start(const struct target *target, struct keyset *keys,
                               const struct traffic_plan *plan, struct error *error);
 
 /* Commands answered so far. */

@@ -1,10 +1,10 @@
 #include "doctor/workload/wire.h"
 
 #include <assert.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
+
+#include "doctor/collect/transport.h"
 
 enum {
     READ_SIZE = 64 << 10,
@@ -79,11 +79,13 @@ static bool buffer_take_reply(struct buffer *buffer, struct reply *reply)
     return true;
 }
 
-bool wire_open(struct wire *wire, const char *socket_path, wire_listener *listener, void *context,
-               struct error *error)
+bool wire_open(struct wire *wire, const struct target *target, wire_listener *listener,
+               void *context, struct error *error)
 {
-    *wire = (struct wire){
-        .link = link_open_private(socket_path, error), .listener = listener, .context = context};
+    *wire = (struct wire){.target = target,
+                          .link = target_connect(target, error),
+                          .listener = listener,
+                          .context = context};
     return wire->link != NULL;
 }
 
@@ -120,10 +122,12 @@ bool wire_send(struct wire *wire, struct error *error)
     if (output->start == output->end)
         return true;
 
-    ssize_t sent = send(link_descriptor(wire->link), output->bytes + output->start,
-                        output->end - output->start, MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (!target_is_open(wire->target, error))
+        return false;
+    ssize_t sent = transport_offer(link_transport(wire->link), output->bytes + output->start,
+                                   output->end - output->start, error);
     if (sent < 0)
-        return errno == EAGAIN || error_set(error, "cannot write to the server: %m");
+        return false;
     output->start += (size_t)sent;
     return true;
 }
@@ -149,12 +153,11 @@ bool wire_receive(struct wire *wire, struct error *error)
     if (!buffer_reserve(input, READ_SIZE))
         return error_set(error, "out of memory");
 
-    ssize_t received = recv(link_descriptor(wire->link), input->bytes + input->end,
-                            input->capacity - input->end, MSG_DONTWAIT);
+    /* TLS gives a whole record to so large a read, and keeps nothing that poll() would miss. */
+    ssize_t received = transport_take(link_transport(wire->link), input->bytes + input->end,
+                                      input->capacity - input->end, error);
     if (received < 0)
-        return errno == EAGAIN || error_set(error, "cannot read from the server: %m");
-    if (received == 0)
-        return error_set(error, "the server closed the connection");
+        return false;
     input->end += (size_t)received;
 
     for (struct reply reply; buffer_take_reply(input, &reply);)

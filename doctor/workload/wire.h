@@ -8,7 +8,7 @@
 
 #include <poll.h>
 
-#include "doctor/collect/link.h"
+#include "doctor/workload/target.h"
 
 /* The most commands that may await their replies. */
 enum {
@@ -32,6 +32,7 @@ struct buffer {
 
 /* Private. */
 struct wire {
+    const struct target *target;
     struct link *link;
     struct buffer output, input;
     unsigned begun, answered; /* free to wrap */
@@ -40,8 +41,8 @@ struct wire {
     void *context;
 };
 
-bool wire_open(struct wire *wire, const char *socket_path, wire_listener *listener, void *context,
-               struct error *error);
+bool wire_open(struct wire *wire, const struct target *target, wire_listener *listener,
+               void *context, struct error *error);
 void wire_close(struct wire *wire);
 
 static inline unsigned wire_pending(const struct wire *wire)

@@ -79,6 +79,7 @@ local function collections(shape, groups)
     read("ZRANGE 0 99, " .. shape, "ZRANGE " .. key .. " 0 99 WITHSCORES", ranges)
 end
 
+private("flushes it")
 pin()
 for _, part in ipairs {
     { "strings", strings }, { "counters", counters }, { "large-values", large_values },

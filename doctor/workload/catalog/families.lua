@@ -84,6 +84,7 @@ local function time_type(type, size, groups)
     end
 end
 
+private("flushes it")
 pin()
 for _, type in ipairs(types) do
     for _, shape in ipairs { { "small", math.ceil(members / opt.small) }, { "large", 1 } } do

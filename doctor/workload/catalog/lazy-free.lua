@@ -3,6 +3,8 @@
 -- The server is not pinned, since its freeing thread needs a core of its own.
 local opt = options { members = 5000000, rate = 2000 }
 
+private("evicts keys")
+unpin()
 defrag.off()
 config {
     ["lazyfree-lazy-user-del"] = "no",

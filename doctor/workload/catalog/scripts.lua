@@ -22,6 +22,7 @@ local scripts = {
         return job.tries]] },
 }
 
+private("flushes it")
 pin()
 for _, script in ipairs(scripts) do
     local name, source = unpack(script)
