@@ -99,7 +99,7 @@ void server_apply_config(struct server *server)
     replication_configure(server);
     eviction_configure(server);
     server->tick_due = server->now;
-    server->pressure.checked_frees--;
+    server->pressure.checked_frees = HEAP_UNCHECKED;
     defrag_configure(&server->defrag, &server->config.defrag);
     server->scripts.interpreter.limit = (size_t)server->config.lua_memory_limit;
     server->slow_ns = slow_threshold_ns(&server->config);

@@ -126,7 +126,7 @@ static void end_pass(struct defrag *engine, int64_t now)
     engine->urgent = false;
     engine->backoff = fruitless ? min(max(2 * engine->backoff, SECOND), BACKOFF_LIMIT) : 0;
     engine->check_due = engine->rested = now + engine->backoff;
-    engine->checked_frees = engine->heap->frees - 1; /* the pass changed the waste: look again */
+    engine->checked_frees = HEAP_UNCHECKED; /* the pass changed the waste: look again */
     if (engine->again || engine->options.move_all)
         defrag_start(engine);
 }
@@ -290,7 +290,7 @@ void defrag_configure(struct defrag *engine, const struct defrag_options *option
         raise_effort(engine, now, 0);
     else if (engine->options.move_all)
         defrag_start(engine);
-    engine->checked_frees = engine->heap->frees - 1;
+    engine->checked_frees = HEAP_UNCHECKED;
     engine->due = engine->check_due = now;
 }
 
@@ -332,7 +332,7 @@ void defrag_pause(struct defrag *engine, bool paused)
     } else if (engine->again || engine->options.move_all) {
         defrag_start(engine);
     } else {
-        engine->checked_frees = engine->heap->frees - 1;
+        engine->checked_frees = HEAP_UNCHECKED;
     }
 }
 

@@ -11,6 +11,9 @@
 #include "defrag/plan.h"
 #include "defrag/worker.h"
 
+/* For whoever keeps the `frees` of its last look, and must look again whatever they are. */
+#define HEAP_UNCHECKED UINT64_MAX
+
 struct heap {
     size_t movable_bytes;
     size_t pinned_bytes;
