@@ -96,7 +96,8 @@ demo: all
 screenshot: all
 	docs/screenshot.py $(BUILD)/bin/snug >$(BUILD)/top.svg && mv $(BUILD)/top.svg docs/top.svg
 
-BENCH ?= random-deletes log-normal one-bad-class alternate-deletes under-writes budget \
+BENCH ?= random-deletes log-normal one-bad-class alternate-deletes growing-appends ttl-waves \
+	mixed-lives steady-churn save-under-writes slow-readers scan-pollution under-writes budget \
 	empty-server throughput scripts footprint thinned-collections growth dead-keys mass-expiry \
 	size-shift hit-ratio lazy-free save-load
 BENCH_FLAGS ?= --repeat 3

@@ -4,6 +4,10 @@ local defrag = {}
 
 -- Redis and Valkey refresh INFO's allocator figures every 100 ms.
 local REFRESH_SECONDS = 0.125
+-- They decide once a second whether to go on.
+local RESTING_SECONDS = 3
+-- Much of less than this is slabs that no packing can fill.
+local LEAST_WASTE = 2 * MB
 
 ---Switches defrag off, and lets a pass that is under way wind up.
 function defrag.off()
@@ -44,8 +48,14 @@ end
 ---@return table state a snapshot, with that `waste` in bytes
 function defrag.expect_fragmented(ratio)
     local state = purged()
+    if prelude.has_company and state.ratio < ratio then
+        skip("the server's other keys hide the fragmentation; try a larger --scale")
+    end
     if not expect("fragmentation before defrag", state.ratio, ">=", ratio) then
         prelude.give_up()
+    end
+    if scale < 1 and state.waste < LEAST_WASTE then
+        skip("too little waste for defrag to start; try a larger --scale")
     end
     return state
 end
@@ -63,23 +73,34 @@ end
 
 ---A peer's RSS follows its defrag some 10 s late, and it would go on spending meanwhile. So its
 ---clock stops when the allocator has freed the pages, is set back by the time that INFO can lag,
----and runs again only for one purge.
+---and runs again only for one purge. One that stalls short of the goal pays only up to the stall.
 ---@param before table
 ---@param bytes number
 ---@return number cpu seconds
+---@return number? freed bytes, if it stalled
 local function cost_on_peer(before, bytes)
     local polls_in_lag = 5
     local readings = { before.cpu }
-    wait_until("the allocator frees 90% of the waste", function()
+    local gain = { freed = 0, poll = 1, time = now() } -- the last that was worth the name
+    local ending = wait_until("the allocator frees 90% of the waste", function()
         readings[#readings + 1] = usage().cpu
-        return before.allocator_active - info("memory").allocator_active >= bytes
+        local state = info("memory")
+        local freed = before.allocator_active - state.allocator_active
+        if freed >= bytes or freed > gain.freed + bytes / 200 then
+            gain = { freed = freed, poll = #readings, time = now() }
+        end
+        local spent, wasted = readings[gain.poll] - before.cpu, readings[#readings] - readings[gain.poll]
+        local stalled = gain.freed > bytes / 2 and (wasted > math.max(spent, scale)
+            or state.active_defrag_running == 0 and now() > gain.time + RESTING_SECONDS)
+        return freed >= bytes and "reached" or stalled and "stalled"
     end, { every = REFRESH_SECONDS / polls_in_lag })
     defrag.off()
 
     local unpurged = usage()
     command("MEMORY", "PURGE")
     local purge = usage().cpu - unpurged.cpu
-    return readings[math.max(1, #readings - polls_in_lag)] - before.cpu + purge
+    return readings[math.max(1, gain.poll - polls_in_lag)] - before.cpu + purge,
+        ending == "stalled" and gain.freed or nil
 end
 
 ---What snug promises of a pass that no write disturbs.
@@ -127,11 +148,15 @@ function defrag.measure(plan)
 
     before.cpu = usage().cpu
     defrag.on(plan.budget)
-    local cost = (server.is_snug and cost_on_snug or cost_on_peer)(before, 0.9 * before.waste)
+    local cost, stalled_at =
+        (server.is_snug and cost_on_snug or cost_on_peer)(before, 0.9 * before.waste)
+    if stalled_at then
+        note("stalled, having returned", 100 * stalled_at / before.waste, "%")
+    end
     note("CPU to return 90% of the waste", cost, "s", "lower")
     note("CPU for each GB returned", cost / (0.9 * before.waste / MB / 1024), "s", "lower")
 
-    if server.is_snug then
+    if server.is_snug and not prelude.has_company then
         expect_clean_pass(before, plan)
     end
     local after = snapshot()

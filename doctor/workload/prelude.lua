@@ -154,6 +154,7 @@ end
 local shared = { -- with the prelude's other parts
     steps = steps,
     visit = request.visit,
+    has_company = request.visit and request.visit.foreign_keys > 0,
     with_defaults = with_defaults,
     give_up = function() error(GIVE_UP) end,
     keysets = {},

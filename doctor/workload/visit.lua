@@ -37,7 +37,7 @@ local noted = {}
 
 ---@param name string of an option that is about to be set
 local function note_option(name)
-    if not (matches_any(name, ALWAYS) or visit.foreign_keys == 0 and matches_any(name, IF_EMPTY)) then
+    if not (matches_any(name, ALWAYS) or not prelude.has_company and matches_any(name, IF_EMPTY)) then
         private("sets " .. name)
     end
     local former = not noted[name] and steps.command("CONFIG", "GET", name)

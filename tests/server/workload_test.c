@@ -106,6 +106,74 @@ static void steps_take_the_keys_that_they_select(void **state)
         "expect_intact()\n");
 }
 
+static void every_type_is_checked_against_its_model(void **state)
+{
+    (void)state;
+    assert_script_passes(
+        "for type, change in pairs { hash = 'overwrite', zset = 'overwrite', appended = 'append',\n"
+        "                            set = 'read', list = 'read' } do\n"
+        "    local keys = keyset(type, 300, uniform(1, 90), { type = type })\n"
+        "    keys:fill()\n"
+        "    expect('type', command('TYPE', keys:name(1)), '==', (type:gsub('appended', "
+        "'string')))\n"
+        "    local traffic = keys:traffic { insert = 3, delete = 1, [change] = 2,\n"
+        "                                   zipf = 1, clients = 3, pipeline = 9 }\n"
+        "    wait_until('traffic', function() return traffic:commands() > 3000 end)\n"
+        "    traffic:stop()\n"
+        "end\n"
+        "expect_intact()\n");
+}
+
+static void damage_to_any_type_is_found(void **state)
+{
+    (void)state;
+    struct run run =
+        start_script("local function filled(type)\n"
+                     "    local keys = keyset(type, 9, fixed(9), { type = type })\n"
+                     "    keys:fill()\n"
+                     "    return keys:name(1), keys\n"
+                     "end\n"
+                     "command('HSET', filled('hash'), '000000003', 'other')\n"
+                     "command('SPOP', (filled('set')))\n"
+                     "command('RPOP', (filled('list')))\n"
+                     "local zset = filled('zset')\n"
+                     "command('ZINCRBY', zset, 0.5, command('ZRANGE', zset, 0, 0)[1])\n"
+                     "local log, logs = filled('appended')\n"
+                     "logs:append()\n"
+                     "command('SETRANGE', log, 0, '!')\n"
+                     "expect_intact()\n",
+                     NULL);
+    assert_contains(process_stdout(finish(run, 1)), "expected == 0, measured 5");
+}
+
+static void keys_with_ttls_may_go_neither_early_nor_late(void **state)
+{
+    (void)state;
+    struct run run =
+        start_script("local long = keyset('l', 50, fixed(9), { ttl = uniform(900, 999) })\n"
+                     "local short = keyset('s', 50, fixed(9), { ttl = fixed(0.01) })\n"
+                     "long:fill() short:fill()\n"
+                     "expect('TTL', command('TTL', long:name(2)), '>', 800)\n"
+                     "sleep(0.2)\n"
+                     "command('DEL', long:name(1))\n"
+                     "command('SET', short:name(1), 'late')\n"
+                     "expect_intact()\n",
+                     NULL);
+    const char *output = process_stdout(finish(run, 1));
+    assert_contains(output, "ok: TTL");
+    assert_contains(output, "expected == 0, measured 2");
+}
+
+static void a_script_sees_the_doctors_ledger_and_figures(void **state)
+{
+    (void)state;
+    assert_script_passes("keyset('k', 100, fixed(10000)):fill()\n"
+                         "local report = doctor()\n"
+                         "expect('keys', report.figures.keys, '==', 100)\n"
+                         "expect('data', report.ledger.data, '>=', 900000)\n"
+                         "expect_no_finding('client-buffers', report)\n");
+}
+
 static void values_may_be_larger_than_a_socket_buffer(void **state)
 {
     (void)state;
@@ -336,13 +404,16 @@ static const struct script_case {
     {"keyset('k', 9, fixed(1)):delete { fraction = 2 }", NULL, 2, "'fraction' must be a number"},
     {"keyset('k', 9, fixed(1)):delete { fractoin = 1 }", NULL, 2, "unknown field 'fractoin'"},
     {"local k = keyset('k', 9, fixed(1)) k:traffic { read = 1 } k:fill()", NULL, 2, "stop it"},
-    {"config { requirepass = 'x' } keyset('k', 9, fixed(1)):fill()", NULL, 2, "insert: NOAUTH"},
+    {"config { requirepass = 'x' } keyset('k', 9, fixed(1)):fill()", NULL, 2, "SET: NOAUTH"},
     {"batch('GET {key}', { to = 1 })", NULL, 2, "unknown blank '{key}'"},
     {"batch(' ', { to = 1 })", NULL, 2, "the template is empty"},
     {"batch(('a '):rep(65), { to = 1 })", NULL, 2, "at most 64 pieces"},
     {"batch('GET k', {})", NULL, 2, "'to' must be a number"},
     {"batch('GET', { to = 1 })", NULL, 2, "batch: ERR wrong number of arguments"},
     {"batch('GET k', { to = 1, clients = 2 })", NULL, 2, "need a 'pipeline'"},
+    {"expect_finding('client-buffers')", NULL, 1, "expected >= warning, measured none"},
+    {"expect_no_finding('fragmentatoin')", NULL, 2, "the doctor has no rule 'fragmentatoin'"},
+    {"keyset('k', 9, fixed(1), { type = 'set' }):overwrite()", NULL, 2, "has no 'overwrite'"},
     {"probe(10) restart()", NULL, 2, "cannot outlast their server"},
     {"options { n = 1 }", ARGV("--set", "m=1"), 2, "no option 'm'"},
     {"local declares_nothing", ARGV("--set", "k=1"), 2, "no option 'k'"},
@@ -377,6 +448,10 @@ static const struct usage_case {
     {{"run", "nothing.lua"}, 2, "cannot open nothing.lua"},
     {{"run", "/dev/null"}, 2, "is empty"},
     {{"run", "demo", "budget"}, 2, "one workload at a time"},
+    {{"run", "demo", "--all"}, 2, "--all takes no workload"},
+    {{"run", "demo", "--watch"}, 2, "--watch needs a terminal"},
+    {{"run", "demo", "--allow-keys"}, 2, "name the running server"},
+    {{"run", "demo", "--tolerance", "5"}, 2, "--tolerance needs --baseline"},
     {{"run", "demo", "--fast"}, 2, "unknown option '--fast'"},
     {{"run", "demo", "--seed"}, 2, "--seed needs a value"},
     {{"run", "demo", "--seed", "-1"}, 2, "--seed takes a whole number"},
@@ -410,6 +485,13 @@ int main(void)
         CATALOG("log-normal", SNUG, RSS_BOUND("slack=300")),
         CATALOG("one-bad-class", SNUG, RSS_BOUND("slack=300")),
         CATALOG("alternate-deletes", SNUG, RSS_BOUND("slack=300")),
+        CATALOG("growing-appends", SNUG, RSS_BOUND("slack=300")),
+        CATALOG("ttl-waves", SNUG, RSS_BOUND("slack=300")),
+        CATALOG("mixed-lives", SNUG, RSS_BOUND("slack=300")),
+        CATALOG("steady-churn", SNUG, NULL),
+        CATALOG("save-under-writes", SNUG, NULL),
+        CATALOG("slow-readers", SNUG, NULL),
+        CATALOG("scan-pollution", SNUG, NULL),
         CATALOG("under-writes", SNUG, NULL),
         CATALOG("budget", SNUG, NULL),
         CATALOG("empty-server", SNUG, RSS_BOUND("limit_mb=100")),
@@ -429,6 +511,10 @@ int main(void)
         CATALOG("random-deletes", VALKEY_9, NULL),
         CATALOG("random-deletes", REDIS_8, NULL),
         TEST(steps_take_the_keys_that_they_select),
+        TEST(every_type_is_checked_against_its_model),
+        TEST(damage_to_any_type_is_found),
+        TEST(keys_with_ttls_may_go_neither_early_nor_late),
+        TEST(a_script_sees_the_doctors_ledger_and_figures),
         TEST(values_may_be_larger_than_a_socket_buffer),
         TEST(traffic_keeps_the_model_true_and_to_its_rate),
         TEST(a_probe_counts_the_requests_that_a_stall_delayed),

@@ -1,5 +1,6 @@
 -- Defrag's share of the CPU at budgets of 1, 25 and 75%, idle and saturated; slices; latency.
 local opt = options { keys = 2200000, size = 100, seconds = 3 }
+private("reads its lifetime counters")
 local keys = keyset("key:", scaled(opt.keys), fixed(opt.size))
 local longest = opt.seconds * math.min(scale, 1)
 pin()

@@ -2,6 +2,7 @@
 --
 -- Sampling finds too few dead keys among the live ones to think it worth going on.
 local opt = options { keys = 1000000, size = 32, idle_seconds = 10 }
+private("counts all its keys")
 local keys, pace = scaled(opt.keys), math.min(scale, 1)
 local tenth = { to = keys, every = 10 }
 

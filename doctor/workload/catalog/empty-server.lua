@@ -1,5 +1,6 @@
 -- The memory of a server that holds nothing.
 local opt = options { limit_mb = 8 }
+private("measures a new one")
 
 sleep(0.5) -- for its timers to have run
 local state = snapshot()

@@ -2,6 +2,7 @@
 --
 -- SLOWLOG reads the wall clock, so on a busy machine it also counts the time that others took.
 local opt = options { keys = 20000000 }
+private("resets SLOWLOG")
 local marks = { [0] = 0, scaled(opt.keys / 100), scaled(opt.keys / 10), scaled(opt.keys) }
 local shares = { "1%", "10%", "100%" }
 

@@ -4,6 +4,7 @@
 local opt = options {
     keys = 1000000, size = 100, zipf = 0.99, maxmemory_mb = 16, rate = 60000, seconds = 7,
 }
+private("evicts keys")
 local keys, hot = scaled(opt.keys), scaled(opt.keys / 500)
 local pace = math.min(scale, 1)
 

@@ -2,6 +2,7 @@
 --
 -- One client alone would fall ever further behind a server that expires between its requests.
 local opt = options { keys = 1000000, size = 32, rate = 2000, clients = 50 }
+private("counts all its keys")
 local keys = scaled(opt.keys)
 local function is_empty() return command("DBSIZE") == 0 end
 

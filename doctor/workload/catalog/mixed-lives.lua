@@ -16,7 +16,6 @@ end
 defrag.off()
 batch("MSET session:{n} {value} " .. for_each_token("token%02d:{n} {value}"),
     { to = all.to, sizes = fixed(opt.size) })
-batch("EXPIRE session:{n} 86400", all)
 for i = 1, opt.tokens_each do
     batch(("PEXPIRE token%02d:{n} {random}"):format(i),
         { to = all.to, random = { 1, math.ceil(ttl * 1000) } })

@@ -10,6 +10,6 @@ thinned:fill()
 thinned:delete { fraction = opt.deleted }
 
 defrag.measure { ratio = 1.25, budget = opt.budget, slack = opt.slack }
-if server.is_snug then
+if server.is_snug and server.is_private then
     expect("moves, against keys of the bad class", info().active_defrag_hits, "<=", thinned:live())
 end

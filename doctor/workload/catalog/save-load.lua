@@ -3,6 +3,7 @@
 -- Most are strings, some with deadlines, and a tenth are small collections of the four types.
 -- `--set mixed=no` makes them all strings.
 local opt = options { keys = 5000000, size = 32, mixed = true }
+private("saves a file")
 
 local function fill(count)
     local function write(template, share)

@@ -2,6 +2,7 @@
 --
 -- Random eviction leaves a few old values in every slab, and the new ones need other slabs.
 local opt = options { maxmemory_mb = 200, mb_a_second = 40, turnovers = 2, limit = 1.15 }
+private("evicts keys")
 local maxmemory = scaled(opt.maxmemory_mb * MB)
 config { maxmemory = maxmemory, ["maxmemory-policy"] = "allkeys-random" }
 

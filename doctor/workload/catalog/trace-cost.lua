@@ -2,6 +2,7 @@
 --
 -- Traced and untraced spells alternate under one load, and the median of the pairs counts.
 local opt = options { keys = 200000, size = 64, clients = 50, seconds = 0.5, pairs = 15 }
+private("traces it")
 
 pin()
 local keys = keyset("key:", scaled(opt.keys), fixed(opt.size))
@@ -20,7 +21,10 @@ local function traced_speed()
     local tracer = io.popen(("exec /proc/$PPID/exe trace --json --pid %d --duration %f 2>&1")
         :format(info().process_id, opt.seconds + 0.1))
     local first_line = tracer:read()
-    assert(first_line:find("^Tracing"), first_line)
+    if not first_line:find("^Tracing") then
+        tracer:close()
+        skip(first_line)
+    end
     local result = speed()
     tracer:read("*a")
     tracer:close()
@@ -30,7 +34,7 @@ end
 for _, depth in ipairs { 32, 1 } do
     local load = keys:traffic { read = 1, overwrite = 1, clients = opt.clients, pipeline = depth }
     local costs = {}
-    for pair = 1, opt.pairs do
+    for pair = 1, math.min(opt.pairs, scaled(opt.pairs)) do
         costs[pair] = 100 * (1 - traced_speed() / speed())
     end
     load:stop()

@@ -2,6 +2,7 @@
 --
 -- One key left behind pins its slab, so a plan that writes can spoil returns little.
 local opt = options { keys = 2200000, size = 100, rate = 100000, budget = 25 }
+private("reads its lifetime counters")
 
 defrag.off()
 local keys = keyset("key:", scaled(opt.keys), fixed(opt.size))
