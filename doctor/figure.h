@@ -54,6 +54,7 @@ enum source {
     X(BACKLOG_BYTES,       INFO,    "mem_replication_backlog")                                     \
     X(REPLICA_BYTES,       INFO,    "mem_clients_slaves")                                          \
     X(CLIENT_BYTES,        INFO,    "mem_clients_normal")                                          \
+    X(SHARED_REPLIES,      INFO,    "mem_clients_normal_shared")                                   \
     X(LINK_BYTES,          INFO,    "mem_cluster_links")                                           \
     X(AOF_BYTES,           INFO,    "mem_aof_buffer")                                              \
     X(LAZY_OBJECTS,        INFO,    "lazyfree_pending_objects")                                    \

@@ -73,10 +73,21 @@ static double sum(double a, double b)
     return known(a) ? a + known_or(b, 0) : b;
 }
 
-/* Redis and Valkey leave Lua's heap out of used_memory. */
-static bool counts_lua(const struct snapshot *snapshot)
+bool ledger_counts_lua(const struct snapshot *snapshot)
 {
     return snapshot_flavour(snapshot) == FLAVOUR_SNUG;
+}
+
+/* Newer servers send a large value without copying it, and may charge each reader for it all the
+ * same. So a large claim is held to what the sampled keys leave of `room`. */
+static double client_bytes(const struct snapshot *snapshot, double room)
+{
+    const double *f = snapshot->figures;
+    double claimed = known_or(f[F_CLIENT_TOTAL], f[F_CLIENT_BYTES]);
+
+    if (!(f[F_CLIENT_OUTPUT] > room / 10 && snapshot->survey.sampled > 0))
+        return claimed;
+    return fmin(claimed, fmax(claimed - f[F_CLIENT_OUTPUT], room - snapshot->survey.bytes));
 }
 
 /* Takes apart used_memory. The data is what remains, since used_memory_dataset can wrap. */
@@ -85,7 +96,7 @@ static void split_used(struct ledger *ledger, const struct snapshot *snapshot, d
     const double *f = snapshot->figures;
     const struct survey *survey = &snapshot->survey;
     double replication = sum(sum(f[F_BACKLOG_BYTES], f[F_REPLICA_BYTES]), f[F_LINK_BYTES]);
-    double scripts = sum(f[F_SCRIPT_BYTES], counts_lua(snapshot) ? f[F_LUA] : NAN);
+    double scripts = sum(f[F_SCRIPT_BYTES], ledger_counts_lua(snapshot) ? f[F_LUA] : NAN);
     double others = f[F_STARTUP] + f[F_CLIENT_BYTES] +
                     known_or(sum(sum(replication, f[F_AOF_BYTES]), scripts), 0);
     double tables = known_or(sum(f[F_MAIN_TABLES], f[F_EXPIRY_TABLES]), f[F_OVERHEAD] - others);
@@ -96,7 +107,7 @@ static void split_used(struct ledger *ledger, const struct snapshot *snapshot, d
     draw(ledger, ACCOUNT_REPLICATION, replication, &used);
     draw(ledger, ACCOUNT_AOF, f[F_AOF_BYTES], &used);
     draw(ledger, ACCOUNT_SCRIPTS, scripts, &used);
-    draw(ledger, ACCOUNT_CLIENTS, known_or(f[F_CLIENT_TOTAL], f[F_CLIENT_BYTES]), &used);
+    draw(ledger, ACCOUNT_CLIENTS, client_bytes(snapshot, used + known_or(tables, 0)), &used);
     if (snapshot->sources & FROM(KEYS)) {
         for (size_t i = 0; i < survey->pattern_count; i++)
             rounding += survey->patterns[i].rounding_bytes;
@@ -194,7 +205,7 @@ void ledger_of_process(struct ledger *ledger, const struct snapshot *snapshot)
     const double *f = snapshot->figures;
     double used = known_or(f[F_USED], f[F_ALLOCATED]);
     double rss = f[F_RSS] > 0 ? f[F_RSS] : f[F_USED] * f[F_RATIO];
-    double lua = counts_lua(snapshot) ? NAN : sum(f[F_LUA], f[F_FUNCTION_VM]);
+    double lua = ledger_counts_lua(snapshot) ? NAN : sum(f[F_LUA], f[F_FUNCTION_VM]);
 
     open_ledger(ledger, known_or(rss, f[F_RESIDENT]));
     split_used(ledger, snapshot, used);

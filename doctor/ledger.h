@@ -64,5 +64,8 @@ void ledger_of_cgroup(struct ledger *ledger, const struct snapshot *snapshot);
 /* Whether the server runs on jemalloc and gives its figures. If not, much is unexplained. */
 bool ledger_sees_allocator(const struct snapshot *snapshot);
 
+/* Whether used_memory includes Lua's heap. Redis and Valkey leave it out. */
+bool ledger_counts_lua(const struct snapshot *snapshot);
+
 /* What packing the slabs would give back. */
 double ledger_reclaimable(const struct ledger *ledger, const struct snapshot *snapshot);

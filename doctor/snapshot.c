@@ -68,7 +68,7 @@ void snapshot_add_client(struct snapshot *snapshot, const struct client_usage *c
     figures[F_CLIENT_TOTAL] = known_or(figures[F_CLIENT_TOTAL], 0) + client->total;
     if (place < SNAPSHOT_CLIENTS)
         snapshot->client_count++;
-    for (; place && snapshot->clients[place - 1].total < client->total; place--)
+    for (; place && client_claim(&snapshot->clients[place - 1]) < client_claim(client); place--)
         if (place < SNAPSHOT_CLIENTS)
             snapshot->clients[place] = snapshot->clients[place - 1];
     if (place < SNAPSHOT_CLIENTS)

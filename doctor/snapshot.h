@@ -48,6 +48,13 @@ struct snapshot {
     char gaps[SOURCES][WORD_SIZE]; /* why each of the others was not, if that is known */
 };
 
+/* One server's snapshots, wherever they came from. */
+struct patient {
+    struct snapshot now, before;
+    bool has_before;
+    char failure[2 * WORD_SIZE]; /* escaped; if it is set, `now` has only the address */
+};
+
 enum flavour {
     FLAVOUR_UNKNOWN,
     FLAVOUR_REDIS,
@@ -116,6 +123,12 @@ double snapshot_rate(const struct snapshot *before, const struct snapshot *now,
 /* Replaces the names of keys and clients, and all addresses and paths. `node` is 0, or a number
  * that tells this server from others. */
 void snapshot_redact(struct snapshot *snapshot, size_t node);
+
+/* A total may leave out the stored values that its replies refer to. */
+static inline double client_claim(const struct client_usage *client)
+{
+    return fmax(client->total, client->input + client->output);
+}
 
 static inline double bin_slab_bytes(const struct bin *bin)
 {

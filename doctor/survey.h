@@ -86,6 +86,7 @@ struct survey {
 
     /* The one second in which the most keys will expire. */
     double spike_sampled, spike_keys, spike_bytes, spike_in_seconds;
+    double spike_sharpness; /* the share of them that is due within the same tenth of it */
     char spike_pattern[SURVEY_NAME_SIZE];
 
     double horizon_bytes[HORIZONS];

@@ -11,6 +11,7 @@ enum {
     SMALL_SAMPLE = 2000,
     FEWEST_SLOTS = 256,
     MOST_SLOTS = 2048,
+    SLICES = 20, /* of a second */
 };
 
 /* The keys that expire in one second. Seconds that share a slot compete for it by majority vote, as
@@ -18,6 +19,7 @@ enum {
 struct moment {
     int64_t second, votes, shape_votes;
     double sampled, keys, bytes;
+    uint32_t slices[SLICES]; /* sampled keys */
     char shape[SHAPE_SIZE];
 };
 
@@ -130,6 +132,7 @@ static void note_deadline(struct tally *tally, const struct key_facts *key, cons
         *moment = (struct moment){.second = second};
     moment->votes++;
     moment->sampled++;
+    moment->slices[(uint64_t)key->deadline_ms % 1000 * SLICES / 1000]++;
     moment->keys += key->weight;
     moment->bytes += key->weight * key->bytes;
 
@@ -174,6 +177,11 @@ static void describe_spike(const struct tally *tally, struct group *const *group
     survey->spike_keys = scale * spike->keys;
     survey->spike_bytes = scale * spike->bytes;
     survey->spike_in_seconds = fmax(0, (double)spike->second - floor((double)tally->now_ms / 1000));
+    /* A deadline is a TTL and the time of its reply, so one deadline can show in two slices. */
+    for (size_t i = 1; i < SLICES; i++)
+        survey->spike_sharpness =
+            fmax(survey->spike_sharpness,
+                 ((double)spike->slices[i - 1] + spike->slices[i]) / spike->sampled);
 
     /* Its shape may have been blurred since. The longest pattern that fits is the closest. */
     size_t longest = 0;

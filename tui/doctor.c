@@ -1,6 +1,7 @@
 /* `snug doctor`: gets snapshots from a server or from files, and has them diagnosed. */
 #include <locale.h>
 #include <signal.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "doctor/collect/migration.h"
@@ -32,7 +33,7 @@ static const struct option_row rows[] = {
     {"memory-limit", "SIZE", parse_size, FIELD(examine.memory_limit),
      "The memory at which the server is killed, if that cannot be seen"},
     {"interval", "TIME", parse_seconds, FIELD(examine.interval),
-     "Between the two samples that give rates (0.6 s)"},
+     "Between the two samples that give rates (0.6 s; 0.2 s with --all)"},
     {"trace", "TIME", parse_seconds, FIELD(trace), "Trace a local server in the kernel meanwhile"},
     {"no-cluster", NULL, parse_flag, FIELD(examine.no_cluster), "Look at this node alone"},
     {"migrate", NULL, parse_flag, FIELD(migrate), "Say instead whether it can move to snug"},
@@ -78,7 +79,7 @@ static bool parse(struct doctor_options *options, int argc, char **argv, struct 
 {
     struct examine_options *examine = &options->examine;
 
-    *options = (struct doctor_options){.examine.interval = 0.6};
+    *options = (struct doctor_options){.examine.interval = NAN};
     if (!options_parse(&syntax, options, argc, argv, NULL, error))
         return false;
     if (examine->no_keys + examine->sample.all + (examine->sample.samples > 0) > 1)
@@ -90,7 +91,9 @@ static bool parse(struct doctor_options *options, int argc, char **argv, struct 
                                 "address nor --trace");
     examine->no_cluster |= options->migrate;
     examine->trace = options->trace > 0;
-    examine->interval = examine->trace ? options->trace : examine->interval;
+    examine->interval = examine->trace
+                            ? options->trace
+                            : known_or(examine->interval, examine->sample.all ? 0.2 : 0.6);
     examine->sample.rate = (double)options->rate;
     if ((examine->sample.all || examine->sample.samples) && isatty(STDERR_FILENO)) {
         examine->sample.progress = show_progress;
@@ -111,6 +114,27 @@ static bool gather(const struct doctor_options *options, struct ward *ward, stru
            (!options->migrate || migration_examine(&address, &ward->patients->now, error));
 }
 
+/* A message may quote an address, a path or a key, so only a known cause is kept of it. */
+static const char *redact_error(const char *message)
+{
+    static const char *const causes[] = {"Connection refused",
+                                         "unknown host",
+                                         "needs a password",
+                                         "wrong password",
+                                         "still loading",
+                                         "not a Redis server",
+                                         "no answer",
+                                         "closed the connection",
+                                         "certificate",
+                                         "NOPERM",
+                                         NULL};
+
+    for (const char *const *cause = causes; *cause; cause++)
+        if (strcasestr(message, *cause))
+            return *cause;
+    return "<error>";
+}
+
 static void redact(struct ward *ward)
 {
     for (size_t i = 0; i < ward->count; i++) {
@@ -119,7 +143,8 @@ static void redact(struct ward *ward)
         snapshot_redact(&patient->now, ward->count > 1 ? i + 1 : 0);
         snapshot_redact(&patient->before, ward->count > 1 ? i + 1 : 0);
         if (patient->failure[0])
-            snprintf(patient->failure, sizeof patient->failure, "<error>");
+            snprintf(patient->failure, sizeof patient->failure, "%s",
+                     redact_error(patient->failure));
     }
 }
 
@@ -141,8 +166,8 @@ static enum status fail(const struct doctor_options *options, const struct error
 {
     fprintf(stderr, "snug doctor: %s\n", escape(error->text).text);
     if (options->json)
-        doctor_json_print(
-            doctor_json_failure("", options->redact ? "<error>" : escape(error->text).text));
+        doctor_json_print(doctor_json_failure("", options->redact ? redact_error(error->text)
+                                                                  : escape(error->text).text));
     return STATUS_UNKNOWN;
 }
 

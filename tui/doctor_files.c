@@ -21,11 +21,8 @@ static bool read_file(const char *path, const struct examine_options *options, s
     for (size_t i = 0; read && i < saved->count; i++) {
         struct patient *patient = ward_admit(ward, error);
 
-        if ((read = patient)) {
-            patient->now = saved->servers[i].now;
-            patient->before = saved->servers[i].before;
-            patient->has_before = saved->servers[i].has_before;
-        }
+        if ((read = patient))
+            *patient = saved->servers[i];
     }
     if (read && saved->damaged)
         fprintf(stderr, "snug doctor: %s: skipped %zu cut or damaged snapshots\n",

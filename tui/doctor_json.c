@@ -152,9 +152,9 @@ json_t *doctor_json(const struct diagnosis *diagnosis, const struct snapshot *no
 
 json_t *doctor_json_failure(const char *address, const char *error)
 {
-    return json_pack("{s:s, s:s, s:{s:o}, s:n, s:[], s:[], s:[], s:[o]}", "status", "unknown",
-                     "error", error, "server", "address", word(address), "rss", "ledger",
-                     "findings", "patterns", "unchecked",
+    return json_pack("{s:s, s:s, s:s, s:{s:o}, s:n, s:[], s:[], s:[], s:[o]}", "status", "unknown",
+                     "verdict", "It could not be diagnosed", "error", error, "server", "address",
+                     word(address), "rss", "ledger", "findings", "patterns", "unchecked",
                      unchecked_item("all", "an answer", error));
 }
 

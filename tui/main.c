@@ -60,7 +60,8 @@ int main(int argc, char **argv)
     enum status status = dispatch(argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         fputs("snug: cannot write to standard output\n", stderr);
-        return STATUS_COULD_NOT_RUN;
+        /* To a monitor, the doctor's 2 would mean a critical server. */
+        return argc > 1 && strcmp(argv[1], "doctor") == 0 ? STATUS_UNKNOWN : STATUS_COULD_NOT_RUN;
     }
     return (int)status;
 }

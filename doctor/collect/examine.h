@@ -4,13 +4,6 @@
 
 #include "doctor/collect/sample.h"
 
-/* One server's snapshots, wherever they came from. */
-struct patient {
-    struct snapshot now, before;
-    bool has_before;
-    char failure[2 * WORD_SIZE]; /* escaped; if it is set, `now` has only the address */
-};
-
 /* Starts as zeros. */
 struct ward {
     struct patient *patients;

@@ -157,13 +157,19 @@ static void ask_form(struct prober *prober, const struct sighting *key)
     ASK("OBJECT", "ENCODING", KEY);
 }
 
-static void read_form(struct prober *prober __attribute__((unused)), struct sighting *key,
-                      const redisReply *reply)
+static void read_form(struct prober *prober, struct sighting *key, const redisReply *reply)
 {
     const char *name = reply->str ? reply->str : "";
     bool packed = strstr(name, "listpack") || strstr(name, "ziplist") || strstr(name, "intset");
 
+    double *largest = &prober->largest_packed[key->kind];
+    double *smallest = &prober->smallest_spread[key->kind];
+
     key->form = packed ? FORM_PACKED : FORM_SPREAD;
+    if (packed)
+        *largest = fmax(*largest, key->usage);
+    else if (*smallest == 0 || key->usage < *smallest)
+        *smallest = key->usage;
 }
 
 WANTS(wants_length)
@@ -277,6 +283,23 @@ static void choose_detail(struct prober *prober, struct sighting *key)
     }
 }
 
+/* A key that is not looked into is taken to have the only form that has been seen at its size. That
+ * decides just its size classes, and the keys that are looked into keep correcting it. */
+static enum key_form evident_form(const struct prober *prober, const struct sighting *key)
+{
+    double smallest = prober->smallest_spread[key->kind];
+    bool may_be_packed = key->usage <= prober->largest_packed[key->kind];
+    bool may_be_spread = smallest > 0 && key->usage >= smallest;
+
+    if (!prober->can_size || key->kind >= KEY_STREAM)
+        return FORM_UNKNOWN;
+    if (key->usage < SURELY_PACKED && key->kind != KEY_LIST)
+        return FORM_PACKED;
+    if (key->detailed || may_be_packed == may_be_spread)
+        return FORM_UNKNOWN;
+    return may_be_packed ? FORM_PACKED : FORM_SPREAD;
+}
+
 /* Between sizes and forms: drops keys, picks those to look into, and finds the common types. */
 static void sift(struct prober *prober, struct batch *batch)
 {
@@ -289,15 +312,14 @@ static void sift(struct prober *prober, struct batch *batch)
             continue;
         if (!key->type[0] && batch->only_above == 0)
             sighting_set_type(key, kinds[KEY_OTHER].type);
-        if (prober->can_size && key->usage < SURELY_PACKED && key->kind != KEY_LIST &&
-            key->kind < KEY_STREAM)
-            key->form = FORM_PACKED;
         counts[key->kind]++;
         choose_detail(prober, key);
+        key->form = evident_form(prober, key);
     }
+    /* Another SCAN costs Redis about as much as TYPE does for half of its keys. */
     prober->common_kinds = 0;
     for (enum key_kind kind = 0; kind < KEY_OTHER && prober->can_filter; kind++)
-        if (counts[kind] > batch->count / (prober->filters_look_up ? 2 : 6))
+        if (counts[kind] > batch->count / (prober->scans_cheaply ? 6 : 2))
             prober->common_kinds |= 1U << kind;
 }
 

@@ -2,7 +2,7 @@
  *
  *     names      SCAN, and the same SCAN for each common type, which saves a TYPE for most keys
  *     sizes      TYPE, MEMORY USAGE, PTTL
- *     forms      OBJECT ENCODING; for some keys, the length and a HyperLogLog's mark
+ *     forms      for some keys, OBJECT ENCODING, the length and a HyperLogLog's mark
  *     elements   for some collections, a bounded number of their elements
  *
  * Lengths and elements count as a use of the key, so they are read only under CLIENT NO-TOUCH.
@@ -25,11 +25,14 @@ struct prober {
     bool can_weigh_replies; /* CLIENT INFO */
     bool filters_look_up;   /* SCAN's TYPE costs a lookup, and a hit, for each key */
     bool can_filter;        /* not if those hits, which cannot be told from others, would matter */
+    bool scans_cheaply;     /* Valkey's buckets make another SCAN worth it for fewer keys */
     bool frees_dead;        /* a master deletes the expired keys that it comes across */
     int selected;
     int64_t now_ms;
     unsigned common_kinds; /* a bit for each */
     bool has_hyperloglogs;
+    /* By kind, the sizes at which each form has been seen; zero until it has. */
+    double largest_packed[KEY_OTHER + 1], smallest_spread[KEY_OTHER + 1];
 
     /* One key in `stride` is looked into. That doubles each time the allowance is spent. */
     unsigned stride, skipped;

@@ -179,8 +179,7 @@ static void set_out(const struct sampler *sampler, struct course *course, double
         bool may_all_be_dead =
             database->expires > 0.99 * database->keys && database->mean_ttl_ms < 60000;
         course->stretches = may_all_be_dead ? 1 : 0;
-    } else if (share <= 0.5 && database->keys >= FEW_KEYS &&
-               getrandom(&start, sizeof start, GRND_NONBLOCK) > 0) {
+    } else if (database->keys >= FEW_KEYS && getrandom(&start, sizeof start, GRND_NONBLOCK) > 0) {
         /* snug's cursor counts up in 32 bits, and Redis's counts with its bits reversed. */
         course->stretches = STRETCHES;
         for (uint32_t i = 0; i < STRETCHES; i++)
@@ -399,6 +398,7 @@ static void learn_abilities(struct sampler *sampler)
     walker->round_trip = clock_now() - asked;
     prober->filters_look_up = snapshot_flavour(sampler->snapshot) == FLAVOUR_REDIS &&
                               !snapshot_is_at_least(sampler->snapshot, 8, 0);
+    prober->scans_cheaply = snapshot_flavour(sampler->snapshot) == FLAVOUR_VALKEY;
     prober->can_filter = !prober->filters_look_up || !(sampler->snapshot->figures[F_EVICTED] > 0);
     if (cluster && !prober->frees_dead)
         link_ask(prober->link, &ignored, "READONLY");

@@ -241,7 +241,7 @@ static bool is_one_server(const struct fields *fields, struct error *error)
     return true;
 }
 
-static bool read_server(struct saved_server *server, char *text, struct fields *fields,
+static bool read_server(struct patient *server, char *text, struct fields *fields,
                         struct snapshot *scratch, struct error *error)
 {
     struct snapshot *now = &server->now, *before = &server->before;
@@ -272,7 +272,7 @@ static bool read_server(struct saved_server *server, char *text, struct fields *
                                             "MEMORY MALLOC-STATS or a saved snapshot");
 }
 
-bool paste_read(char *text, struct saved_server *server, struct error *error)
+bool paste_read(char *text, struct patient *server, struct error *error)
 {
     struct fields fields = {.list = calloc(FIELD_LIMIT, sizeof *fields.list)};
     struct snapshot *scratch = malloc(sizeof *scratch);

@@ -37,7 +37,7 @@ static size_t previous(const struct recording *recording, size_t node, size_t en
     return end;
 }
 
-static bool read_server(struct recording *recording, size_t node, struct saved_server *server,
+static bool read_server(struct recording *recording, size_t node, struct patient *server,
                         struct error *error)
 {
     size_t last = previous(recording, node, recording_count(recording));
@@ -158,7 +158,7 @@ struct saved *saved_open(const char *path, struct error *error)
     struct saved *saved = stream ? from_stream(stream, input_name(path), error) : NULL;
 
     for (size_t i = 0; saved && i < saved->count; i++) {
-        struct saved_server *server = &saved->servers[i];
+        struct patient *server = &saved->servers[i];
 
         if (!server->now.words[W_ADDRESS][0]) {
             snapshot_set_word(&server->now, W_ADDRESS, input_name(path));

@@ -4,19 +4,14 @@
 #include "doctor/error.h"
 #include "doctor/snapshot.h"
 
-struct saved_server {
-    struct snapshot now; /* the latest. If the file names no address, its own name stands in. */
-    /* From up to ten minutes earlier, and the same run of the server, where there is a choice. */
-    struct snapshot before;
-    bool has_before;
-};
-
 struct saved {
     /* Then the file was not read, and there are no servers. A pipe's contents are gone. */
     bool is_rdb;
     size_t damaged; /* snapshots that were cut short, and skipped */
     size_t count;   /* at least 1, unless it is an RDB */
-    struct saved_server servers[];
+    /* `now` is the latest; if the file names no address, its own name stands in. `before` is from
+     * up to ten minutes earlier, and the same run of the server, where there is a choice. */
+    struct patient servers[];
 };
 
 /* "-" is standard input. The caller free()s the result. The error names the file. */

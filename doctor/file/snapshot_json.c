@@ -1,5 +1,6 @@
 #include "doctor/file/snapshot_json.h"
 
+#include <assert.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -110,6 +111,7 @@ static const struct member survey_members[] = {
     ONE(survey, spike_keys),
     ONE(survey, spike_bytes),
     ONE(survey, spike_in_seconds),
+    ONE(survey, spike_sharpness),
     ONE(survey, spike_pattern),
     ARRAY(survey, horizon_bytes, NULL, 0),
     COUNTED(survey, patterns, pattern_members, pattern_count),
@@ -123,6 +125,10 @@ static const struct member snapshot_members[] = {
     COUNTED(snapshot, clients, client_members, client_count),
     {0},
 };
+
+static_assert(sizeof(size_t) != 8 ||
+                  sizeof(struct survey) + sizeof(struct bin) + sizeof(struct client_usage) == 53560,
+              "a member has come or gone: mend its table above, and then this sum");
 
 /* A source's name in a file: the short one here, or else the one that people know it by. */
 static const char *source_key(enum source source)

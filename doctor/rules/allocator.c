@@ -5,6 +5,12 @@ enum {
     SHOWN = 3
 };
 
+/* A smaller share is enough where it comes to gigabytes. */
+static bool is_much(const struct check *check, double waste, double floor)
+{
+    return matters(check, waste, floor, 0.15) || matters(check, waste, 512 * MB, 0.1);
+}
+
 static void advise_reload(struct check *check)
 {
     const double *f = check->f;
@@ -131,7 +137,7 @@ static void fragmentation(struct check *check)
 {
     const double *f = check->f;
     double waste = check->diagnosis->reclaimable;
-    bool grave = matters(check, waste, 6 * MB, 0.15);
+    bool grave = is_much(check, waste, 6 * MB);
 
     if (!ledger_sees_allocator(check->now) && !check->now->bin_count) {
         if (need(check, F_USED) && known(check->rss))
@@ -151,7 +157,7 @@ static void fragmentation(struct check *check)
     show_tenants(check, waste);
     show_worst_bins(check, waste);
     if (held(check, ACCOUNT_DIRTY) < waste / 4)
-        evidence(check, "A purge would give back only %s.",
+        evidence(check, "A purge would not help: free pages come to %s.",
                  as_size(held(check, ACCOUNT_DIRTY)).text);
     if (f[F_DEFRAG_EFFORT] > 0 && rate(check, F_DEFRAG_HITS) > 0 && trend(check, F_ACTIVE) >= 0 &&
         span(check) >= 30)
@@ -184,7 +190,7 @@ static void defrag_stalled(struct check *check)
     show_worst_bins(check, waste);
     advise(check, "Stop it below the waste that it cannot reach:");
     set_number(check, F_DEFRAG_IGNORE, ceil(1.25 * held(check, ACCOUNT_HOLES) / MB + 4) * MB);
-    if (matters(check, waste, 6 * MB, 0.15))
+    if (is_much(check, waste, 6 * MB))
         advise_reload(check);
 }
 
@@ -210,7 +216,7 @@ static void dirty_pages(struct check *check)
     /* Pages that were reserved and freed without being touched are dirty, yet not resident. */
     if (dirty > check->rss - f[F_ACTIVE])
         dirty = check->rss - f[F_ACTIVE];
-    if (!need(check, F_RESIDENT) || !matters(check, dirty, 8 * MB, 0.15))
+    if (!need(check, F_RESIDENT) || !is_much(check, dirty, 8 * MB))
         return;
 
     bool passing = will_be_purged(check, dirty);
@@ -222,6 +228,8 @@ static void dirty_pages(struct check *check)
              as_size(f[F_RESIDENT]).text, as_size(f[F_ACTIVE]).text);
     if (f[F_PURGE_THREAD] == 0)
         evidence(check, "Its purge thread is off, so an idle server keeps them.");
+    if (!passing && !known(f[F_PURGE_THREAD]))
+        evidence(check, "If they were freed in the last ten seconds, they may go by themselves.");
     if (passing)
         advise(check, "They should go within ten seconds. To have them go now:");
     prescribe(check, "MEMORY PURGE");
@@ -270,14 +278,16 @@ static void large_padding(struct check *check)
 const struct rule allocator_rules[] = {
     {"fragmentation", fragmentation,
      "Deleted values have left holes in slabs that other values keep resident.",
-     "Packing would give back 15% of RSS and 6 MB. Without jemalloc's figures, a third of RSS "
+     "Packing would give back 15% of RSS and 6 MB, or 10% and 512 MB. Without jemalloc's figures, "
+     "a third of RSS "
      "and 24 MB is unexplained."},
     {"defrag-stalled", defrag_stalled,
      "Defrag burns CPU on holes between objects that it cannot move.",
      "It is running, has passed over eight objects for each key, moves under 1% of those that it "
      "meets, and the waste is flat."},
     {"dirty-pages", dirty_pages, "Whole pages are free, and the allocator keeps them.",
-     "They are 15% of RSS and 8 MB, and no purge thread is known to be taking them."},
+     "They are 15% of RSS and 8 MB, or 10% and 512 MB, and no purge thread is known to be taking "
+     "them."},
     {"outside-allocator", outside_allocator, "TLS, modules or libc's heap hold memory.",
      "It is 20% of RSS and 16 MB, code and huge pages aside."},
     {"large-padding", large_padding, "Large values look fragmented, and are only padded.", NULL},

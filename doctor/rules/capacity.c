@@ -40,6 +40,8 @@ static void warn_of_limit(struct check *check, enum severity severity, double by
     if (rising * span(check) > MB && f[F_LIMIT] > check->rss)
         evidence(check, "RSS rises by %s a second, and would reach the limit in %s.",
                  as_size(rising).text, as_duration((f[F_LIMIT] - check->rss) / rising).text);
+    if (!known(f[F_LIMIT]) && f[F_HOST_MEMORY] > 0)
+        evidence(check, "The limit is at most the host's %s.", as_size(f[F_HOST_MEMORY]).text);
     if (f[F_MAXMEMORY] > 0)
         evidence(check, "Eviction bounds used memory, but the kernel kills on what is resident.");
     prescribe_maxmemory(check);
@@ -56,11 +58,20 @@ static double resident_bytes(const struct check *check)
     return fmax(own - known_or(f[F_CODE], 0), f[F_GROUP_USAGE] - f[F_GROUP_CACHE]);
 }
 
+/* The host's memory is no basis for advice, since a container may have far less. But it cannot have
+ * more, so what does not fit the host is trouble for certain. */
+static double highest_limit(const struct check *check)
+{
+    const double *f = check->f;
+
+    return known_or(f[F_LIMIT], f[F_HOST_MEMORY] >= check->rss ? f[F_HOST_MEMORY] : NAN);
+}
+
 static void no_headroom(struct check *check)
 {
     const double *f = check->f;
     struct allowances share = sizing_allowances(check);
-    double limit = f[F_LIMIT], maxmemory = f[F_MAXMEMORY];
+    double limit = highest_limit(check), maxmemory = f[F_MAXMEMORY];
     double resident = resident_bytes(check);
     double when_full = maxmemory * (1 + share.waste + share.system);
     double excess = check->rss - held(check, ACCOUNT_CLIENTS) - held(check, ACCOUNT_REPLICATION) -
@@ -74,7 +85,7 @@ static void no_headroom(struct check *check)
     else if (when_full > limit)
         warn_of_limit(check, SEVERITY_WARNING, when_full - limit,
                       "A full cache would not fit its limit: maxmemory leaves no headroom");
-    else if (!known(own_limit(check)) && fullness(check) > 0.9 &&
+    else if (!(resident < 0.7 * own_limit(check)) && fullness(check) > 0.9 &&
              excess > 0.4 * maxmemory + 16 * MB)
         warn_of_limit(check, SEVERITY_WARNING, excess,
                       "RSS is far above maxmemory, which does not bound it");
@@ -96,7 +107,7 @@ static double data_bytes(const struct snapshot *snapshot)
 
     for (size_t i = 0; i < sizeof others / sizeof *others; i++)
         bytes -= known_or(f[others[i]], 0);
-    return bytes;
+    return bytes - (ledger_counts_lua(snapshot) ? known_or(f[F_LUA], 0) : 0);
 }
 
 static bool has_two_surveys(const struct check *check)
@@ -204,6 +215,11 @@ static void recent_restart(struct check *check)
                  as_count(f[F_OOM_KILLS]).text);
         advise(check, "Record the next climb: snug top --record FILE");
         prescribe_maxmemory(check);
+    } else if (f[F_LOADING] == 1) {
+        found(check, SEVERITY_INFO, 0,
+              "It was still loading its data, which is too early for an all-clear");
+        evidence(check, "These figures are of a part of the data.");
+        advise(check, "Look again once INFO shows loading:0.");
     } else if (f[F_UPTIME] < 15 * MINUTE) {
         found(check, SEVERITY_INFO, 0, "It started %s ago, which is too early for an all-clear",
               as_duration(fmax(1, f[F_UPTIME])).text);
@@ -254,8 +270,9 @@ static void past_peak(struct check *check)
 
 const struct rule capacity_rules[] = {
     {"no-headroom", no_headroom, "The server will be killed before `maxmemory` protects it.",
-     "It is at 85% of its limit, or at 70% and rising or unbounded; or a full cache would not "
-     "fit. With no limit of its own, a full cache's RSS is 1.4 times `maxmemory`."},
+     "It is at 85% of its limit, or at 70% and rising or unbounded; or a full cache would not fit. "
+     "Or a full cache's RSS is 1.4 times `maxmemory`, and not known to be under 70% of its limit. "
+     "An unknown limit is at most the host's memory."},
     {"growth", growth, "Data without a TTL piles up.",
      "Between two samples it grew at a pace that reaches the limit in 14 days, or doubles it in "
      "one."},

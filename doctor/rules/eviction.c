@@ -3,6 +3,9 @@
 
 #include "doctor/rules/rules.h"
 
+/* Fewer say nothing about a hit rate. */
+#define FEWEST_READS 200
+
 static bool has_maxmemory(struct check *check)
 {
     return need(check, F_MAXMEMORY) && check->f[F_MAXMEMORY] > 0;
@@ -98,10 +101,13 @@ static struct traffic traffic_of(const struct check *check)
     struct traffic lately = {rate(check, F_HITS), rate(check, F_MISSES), rate(check, F_EVICTED)};
     double life = fmax(1, f[F_UPTIME]);
 
-    if ((lately.hits + lately.misses) * span(check) >= 200)
+    if ((lately.hits + lately.misses) * span(check) >= FEWEST_READS)
         return lately;
-    return (struct traffic){fmax(0, f[F_HITS] - known_or(f[F_INSPECTIONS], 0)) / life,
-                            f[F_MISSES] / life, f[F_EVICTED] / life};
+
+    /* An inspection is a hit, or a miss if the key was evicted just before. */
+    double reads = fmax(0, f[F_HITS] + f[F_MISSES] - known_or(f[F_INSPECTIONS], 0));
+    double misses = reads < FEWEST_READS ? 0 : fmin(f[F_MISSES], reads);
+    return (struct traffic){(reads - misses) / life, misses / life, f[F_EVICTED] / life};
 }
 
 static void eviction_churn(struct check *check)
@@ -115,8 +121,9 @@ static void eviction_churn(struct check *check)
     struct traffic traffic = traffic_of(check);
     double missed = traffic.misses / (traffic.hits + traffic.misses);
     double turnover = f[F_KEYS] / traffic.evictions;
+    bool churns = (missed > 0.35 && turnover < HOUR) || (missed > 0.5 && turnover < DAY);
     /* When buffers have pushed the keys out, the misses that follow are not the data's fault. */
-    if (!(missed > 0.35 && turnover < HOUR && f[F_MISSES] >= 200 && fullness(check) > 0.8) ||
+    if (!(churns && f[F_MISSES] >= FEWEST_READS && fullness(check) > 0.8) ||
         held(check, ACCOUNT_CLIENTS) > f[F_MAXMEMORY] / 2)
         return;
     found(check, SEVERITY_WARNING, f[F_MAXMEMORY],
@@ -198,7 +205,8 @@ const struct rule eviction_rules[] = {
     {"writes-refused", writes_refused, "A full server does not evict.",
      "It is at 90% of `maxmemory`, or has given `OOM` errors and is half full."},
     {"eviction-churn", eviction_churn, "The working set does not fit.",
-     "35% of reads miss, and eviction replaces every key within an hour."},
+     "35% of reads miss, and eviction replaces every key within an hour; or half miss, and it "
+     "takes under a day."},
     {"table-growth", table_growth, "The key table's doubling will evict keys.",
      "The keys are within 5% of the doubling, and the new table exceeds the headroom."},
     {0},

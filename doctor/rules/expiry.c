@@ -77,13 +77,20 @@ static void expiry_spike(struct check *check)
             need_source(check, SOURCE_KEYS);
         return;
     }
-    found(check, survey->spike_in_seconds < 12 * HOUR ? SEVERITY_WARNING : SEVERITY_INFO,
+
+    /* Keys that were loaded with one TTL go no faster than they came, and are often renewed first.
+     */
+    bool one_deadline = !(survey->spike_sharpness < 0.6);
+    double notice = one_deadline ? 12 * HOUR : 20 * MINUTE;
+    found(check, survey->spike_in_seconds < notice ? SEVERITY_WARNING : SEVERITY_INFO,
           survey->spike_bytes, "About %s keys will expire in the same second, in %s",
           as_count(keys).text, as_duration(survey->spike_in_seconds).text);
     evidence(check, "They are %s of the keys and hold about %s, most of it in %s.",
              as_percent(fmin(1, keys / f[F_KEYS])).text, as_size(survey->spike_bytes).text,
              survey->spike_pattern);
-    evidence(check, check->flavour == FLAVOUR_SNUG
+    if (!one_deadline)
+        evidence(check, "Their deadlines are spread as those of a bulk load with one TTL are.");
+    evidence(check, check->flavour == FLAVOUR_SNUG || !one_deadline
                         ? "Their misses will all reach the origin together."
                         : "Freeing them stalls clients for 25 ms at a time, and their misses all "
                           "reach the origin together.");
@@ -94,7 +101,8 @@ const struct rule expiry_rules[] = {
     {"expired-backlog", expired_backlog, "Expired keys still hold memory.",
      "They are 3% of RSS and 2 MB."},
     {"expiry-spike", expiry_spike, "Many keys share a deadline.",
-     "20,000 keys, and 5% of those with a TTL, fall due in one second within 12 hours; or expiry "
+     "20,000 keys, and 5% of those with a TTL, fall due in one second within 20 minutes, or at one "
+     "deadline within 12 hours; or expiry "
      "cycles run out of time ten times an hour."},
     {0},
 };

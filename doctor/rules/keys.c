@@ -64,16 +64,23 @@ static bool name_big_keys(struct check *check)
 static void suspect_big_keys(struct check *check)
 {
     const struct survey *survey = &check->now->survey;
+    /* The total was read a second or two before the keys. */
+    bool drained = fullness(check) > 1.1 || -trend(check, F_USED) > survey->unseen_bytes / 4;
 
     if (survey->unseen_length >= MANY_ELEMENTS) {
         found(check, SEVERITY_WARNING, survey->unseen_bytes,
               "A %s has over %s elements: reading or freeing it stalls the server",
               survey->unseen_type, as_count(survey->unseen_length).text);
         evidence(check, "INFO keysizes shows it, and the sample did not meet it.");
-    } else if (matters(check, survey->unseen_bytes, 16 * MB, 0.1)) {
-        found(check, SEVERITY_WARNING, survey->unseen_bytes,
-              "About %s is in a few big keys that the sample did not meet",
-              as_size(survey->unseen_bytes).text);
+    } else if (!drained && matters(check, survey->unseen_bytes, 16 * MB, 0.1)) {
+        /* Expired keys lie unevenly once some scan has freed those that it met. */
+        bool may_be_dead = survey->dead_met > 0 ||
+                           (check->f[F_EXPIRED] > 0 && check->f[F_EXPIRES] > check->f[F_KEYS] / 2 &&
+                            !known(check->f[F_EXPIRED_DUE]));
+
+        found(check, may_be_dead ? SEVERITY_INFO : SEVERITY_WARNING, survey->unseen_bytes,
+              "About %s is in a few big keys%s that the sample did not meet",
+              as_size(survey->unseen_bytes).text, may_be_dead ? ", or in expired ones," : "");
         evidence(check, "Keys like the %s that it saw would take only %s.",
                  as_count(survey->sampled).text, as_size(survey->bytes).text);
     } else {

@@ -33,6 +33,16 @@ static double replica_limit(const struct check *check)
     return limit == 0 ? INFINITY : limit;
 }
 
+/* Counters run for the server's life, and a few full syncs in a year are normal. */
+static bool syncs_repeat(const struct check *check)
+{
+    const double *f = check->f;
+    double repeats = f[F_FULL_SYNCS] - fmax(1, f[F_REPLICAS]);
+
+    return repeats > 0 && (rate(check, F_FULL_SYNCS) > 0 || !(repeats / f[F_UPTIME] < 1 / HOUR) ||
+                           (f[F_REPLICAS] > 0 && repeats >= 5 * f[F_REPLICAS]));
+}
+
 /* Syncs keep starting, and no replica comes of them. A sync that follows a dropped link looks the
  * same for a while, but then no buffer has overflowed. */
 static bool syncs_fail(const struct check *check)
@@ -41,13 +51,16 @@ static bool syncs_fail(const struct check *check)
     double online = f[F_REPLICAS_ONLINE];
     bool waiting = online < f[F_REPLICAS] || online == 0;
 
-    if (!waiting || !(f[F_FULL_SYNCS] > fmax(online, f[F_REPLICAS])))
+    if (!waiting || !syncs_repeat(check))
         return false;
     if (known(f[F_OUTPUT_DROPS]))
         return f[F_OUTPUT_DROPS] > 0;
     if (known(replica_limit(check)))
         return 2 * write_rate(check) * sync_seconds(check) > replica_limit(check);
-    return f[F_FULL_SYNCS] >= 3 && f[F_REPLICAS] > 0;
+    /* Between two tries no replica is there. Backups are full syncs too, but start no stream. */
+    return f[F_FULL_SYNCS] >= 3 &&
+           (f[F_REPLICAS] > 0 || (f[F_OFFSET] > 0 && f[F_FULL_SYNCS] > 2 * f[F_FAILED_RESUMES] &&
+                                  f[F_FULL_SYNCS] / f[F_UPTIME] > 1 / (10 * MINUTE)));
 }
 
 static void replica_buffers(struct check *check)
@@ -65,11 +78,12 @@ static void replica_buffers(struct check *check)
     else if (matters(check, bytes, 16 * MB, 0.15) || (bytes > limit / 2 && bytes > MB))
         found(check, SEVERITY_WARNING, bytes, "%s of writes wait for a replica to take them",
               as_size(bytes).text);
+    else if (f[F_OUTPUT_DROPS] > 0 && syncs_repeat(check) &&
+             (needed > limit || f[F_FULL_SYNCS] > f[F_REPLICAS] + f[F_FAILED_RESUMES]))
+        found(check, SEVERITY_WARNING, needed,
+              "Full syncs have had to start again, after buffers overflowed");
     else if (f[F_REPLICAS] > 0 && needed > limit)
-        found(check,
-              f[F_OUTPUT_DROPS] > 0 && f[F_FULL_SYNCS] > f[F_REPLICAS] ? SEVERITY_WARNING
-                                                                       : SEVERITY_INFO,
-              needed, "A full sync would overflow the replica's buffer");
+        found(check, SEVERITY_INFO, needed, "A full sync would overflow the replica's buffer");
     else
         return;
     evidence(check, "There have been %s full syncs, and %s of %s replicas are online.",
@@ -99,7 +113,8 @@ static void small_backlog(struct check *check)
     double holds = f[F_BACKLOG_SIZE] / write_rate(check);
     double outage = fmax(OUTAGE, sync_seconds(check));
     /* A server that has just become a replica fails to resume once, whatever the backlog. */
-    bool resynced = f[F_FAILED_RESUMES] > 0 && f[F_FULL_SYNCS] > fmax(1, f[F_REPLICAS]);
+    bool resynced = f[F_FAILED_RESUMES] > 0 && f[F_FULL_SYNCS] > fmax(1, f[F_REPLICAS]) &&
+                    !(f[F_RESUMES] > 4 * f[F_FAILED_RESUMES]);
 
     if (!need(check, F_FAILED_RESUMES) || !need(check, F_BACKLOG_SIZE) || syncs_fail(check) ||
         !(resynced ? holds < 5 * outage : f[F_REPLICAS] > 0 && holds < 10))
@@ -165,7 +180,7 @@ const struct rule replication_rules[] = {
      "Full syncs repeat after overflows; or the buffers hold 15% of RSS and 16 MB, or half their "
      "limit."},
     {"small-backlog", small_backlog, "Each reconnection is a full sync.",
-     "A resume has failed, and the backlog holds under five minutes of writes."},
+     "A fifth of the resumes have failed, and the backlog holds under five minutes of writes."},
     {"replication-broken", replication_broken, "A replica's link is down.",
      "snug met something in the stream that it cannot apply."},
     {"fork-cow", fork_cow, "Writes during a save make the kernel copy pages.",

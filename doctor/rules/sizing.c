@@ -68,11 +68,16 @@ double sizing_advise(struct check *check)
               : snapshot_limit_is(check->now, LIMIT_CGROUP) ? "its cgroup allows"
                                                             : "it may use");
     lines_add(&diagnosis->sizing,
-              "Beside the data, that leaves at least %s for copies during a save%s, %s for "
+              "Beside the data, that leaves at least %s for "
               "fragmentation%s, %s for buffers and %s for the system.",
-              as_percent(share.copies).text, share.copies_measured ? " (measured)" : "",
               as_percent(share.waste).text, share.waste_measured ? " (measured)" : "",
               as_percent(share.buffers).text, as_percent(share.system).text);
+    if (share.copies > 0)
+        lines_add(&diagnosis->sizing, "It also leaves %s for copies during a save%s.",
+                  as_percent(share.copies).text, share.copies_measured ? " (measured)" : "");
+    else
+        lines_add(&diagnosis->sizing,
+                  "It leaves nothing for saves or replicas, since there are none.");
     if (share.waste > 0.3)
         lines_add(&diagnosis->sizing, "Once the waste is cured, it can be higher.");
     return diagnosis->maxmemory;

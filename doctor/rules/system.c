@@ -30,14 +30,16 @@ static void not_resident(struct check *check)
 
     if (!matters(check, missing, 8 * MB, 0.1))
         return;
-    found(check, SEVERITY_INFO, 0, "%s is allocated and not resident, so the ratio is below 1",
-          as_size(missing).text);
+
+    bool explained = known(f[F_SWAPPED]) || input > missing / 2;
+    found(check, SEVERITY_INFO, 0, "%s is allocated and not resident, so the ratio is below 1%s",
+          as_size(missing).text, explained ? "" : ": check for swap");
     if (input > missing / 2)
         evidence(check, "Clients' buffers reserve %s, which takes no memory until it is filled.",
                  as_size(input).text);
     else
         evidence(check, "Room that is reserved takes no memory until it is written.");
-    if (known(f[F_SWAPPED]) || input > missing / 2)
+    if (explained)
         advise(check, "Nothing to do.");
     else
         advise(check, "Or it was paged out, which only this tells: grep VmSwap /proc/PID/status");

@@ -177,6 +177,10 @@ static void what_cannot_be_diagnosed_exits_with_3(void **state)
         {DOCTOR("-p", server->port_text), "password"},
         {DOCTOR("-p", server->port_text, "-a", "wrong"), "password"},
         {DOCTOR("--file", file_with("Dear all,\nour cache is too large.\n")), "input"},
+        /* An empty label, so that no name server is asked. */
+        {DOCTOR("-h", "no..such"), "unknown host"},
+        {process_run(ARGV("sh", "-c", "$0 doctor --help > /dev/full", build_path("bin/snug"))),
+         "cannot write"},
         {DOCTOR("--all", "--no-keys"), "only one of"},
         {DOCTOR("--memory-limit", "lots"), "--memory-limit"},
     };
@@ -186,6 +190,45 @@ static void what_cannot_be_diagnosed_exits_with_3(void **state)
         assert_int_equal(process_wait(runs[i].doctor), 3);
         assert_contains(process_stderr(runs[i].doctor), runs[i].message);
     }
+}
+
+static void a_redacted_failure_keeps_its_cause_and_not_its_address(void **state)
+{
+    const char *text =
+        process_stdout(DOCTOR("-p", test_format("%d", reserve_port()), "--json", "--redact"));
+
+    (void)state;
+    assert_contains(text, "Connection refused");
+    assert_null(strstr(text, "127.0.0.1"));
+}
+
+static void a_server_that_is_loading_is_not_diagnosed(void **state)
+{
+    struct server *server = server_start(
+        REDIS_7, ARGV("--enable-debug-command", "yes", "--key-load-delay", "100000",
+                      "--loading-process-events-interval-bytes", "1024", "--rdbcompression", "no"));
+    struct client *client = client_connect(server), *watcher = client_connect(server);
+
+    (void)state;
+    for_each(client, 2000, "call('set', i, pad(2000))");
+    client_send(client, "DEBUG RELOAD");
+    wait_until(info_integer(watcher, "loading") == 1);
+
+    struct process *doctor = DOCTOR("-p", server->port_text, "--timeout", "30");
+    assert_int_equal(process_wait(doctor), 3);
+    assert_contains(process_stderr(doctor), "still loading");
+    server_kill(server);
+}
+
+static void a_server_on_ipv6_is_found_to_be_local(void **state)
+{
+    struct server *server = server_start(SNUG, NULL);
+
+    (void)state;
+    if (!strstr(contents("/proc/net/if_inet6"), "00000000000000000000000000000001"))
+        test_skip("this machine has no ::1");
+    assert_string_equal(
+        server_field(doctor_run(ARGV("-h", "::1", "-p", server->port_text)), "local"), "true");
 }
 
 static struct client *start_node(struct server **node, int first_slot, int last_slot)
@@ -296,6 +339,9 @@ int main(void)
         TEST(two_files_are_compared_in_the_order_of_their_times),
         TEST(proc_is_not_read_through_a_tunnel),
         TEST(what_cannot_be_diagnosed_exits_with_3),
+        TEST(a_redacted_failure_keeps_its_cause_and_not_its_address),
+        TEST(a_server_that_is_loading_is_not_diagnosed),
+        TEST(a_server_on_ipv6_is_found_to_be_local),
         TEST(a_cluster_is_reported_node_by_node_with_its_skew),
         TEST(migrate_names_what_snug_lacks),
         TEST(a_dump_is_loaded_into_a_private_snug),

@@ -21,7 +21,7 @@ static const struct saved *open_bytes(const char *bytes, size_t length)
     return saved ? test_adopt(saved) : NULL;
 }
 
-static const struct saved_server *paste(const char *text)
+static const struct patient *paste(const char *text)
 {
     const struct saved *saved = open_bytes(text, strlen(text));
 
@@ -109,7 +109,7 @@ static char *mangle(const char *text, const struct mangling *how)
 /* Returns what the text says, however it is pasted. */
 static const struct snapshot *paste_every_way(const char *text, bool has_fields)
 {
-    const struct saved_server *plain = paste(text);
+    const struct patient *plain = paste(text);
 
     assert_false(plain->has_before);
     for (const struct mangling *how = manglings; how < manglings + COUNT_OF(manglings); how++)
@@ -238,7 +238,7 @@ static void of_two_infos_the_later_is_the_present(void **state)
 
     const char *later = cli(server, cli_forms[0], "INFO");
     for (int reversed = 0; reversed < 2; reversed++) {
-        const struct saved_server *both =
+        const struct patient *both =
             paste(test_format("%s%s", reversed ? later : earlier, reversed ? earlier : later));
 
         assert_true(both->has_before);
@@ -251,8 +251,7 @@ static void of_two_infos_the_later_is_the_present(void **state)
 
 static void a_few_lines_are_enough(void **state)
 {
-    const struct saved_server *two =
-        paste("used_memory:1\nmaxmemory:9\nused_memory:2\nmaxmemory:9");
+    const struct patient *two = paste("used_memory:1\nmaxmemory:9\nused_memory:2\nmaxmemory:9");
 
     (void)state;
     assert_true(two->before.figures[F_USED] == 1 && two->now.figures[F_USED] == 2);

@@ -73,7 +73,7 @@ static bool includes(json_t *whole, json_t *part)
 
 static void a_version_1_file_is_still_read_whole(void **state)
 {
-    const struct saved_server *server = open_saved(source_path(SAMPLE))->servers;
+    const struct patient *server = open_saved(source_path(SAMPLE))->servers;
     const struct snapshot *before = &server->before;
 
     (void)state;
@@ -147,7 +147,7 @@ static void editors_and_shells_do_no_harm(void **state)
         process_run(
             ARGV("sh", "-c", test_format("%s <%s >%s", filters[i], source_path(SAMPLE), path)));
 
-        const struct saved_server *server = open_saved(path)->servers;
+        const struct patient *server = open_saved(path)->servers;
         assert_true(server->has_before && server->now.figures[F_USED] == 104858624);
         assert_int_equal(server->now.survey.pattern_count, 1);
     }
@@ -217,7 +217,7 @@ static void the_earlier_snapshot_is_from_after_a_restart(void **state)
         record(path, snapshot, 1, 1);
     }
 
-    const struct saved_server *server = open_saved(path)->servers;
+    const struct patient *server = open_saved(path)->servers;
     assert_true(snapshot_span(&server->before, &server->now) == 9);
 }
 

@@ -301,6 +301,157 @@ static void defrag_that_misses_is_stalled_and_one_that_hits_is_not(void **state)
     expect("fragmentation");
 }
 
+static void a_tenth_of_a_large_server_is_worth_a_warning(void **state)
+{
+    (void)state;
+    healthy(5 * GB);
+    f[F_RESIDENT] += GB;
+    f[F_RSS] += GB;
+    expect("dirty-pages");
+    healthy(8 * GB);
+    grow_active(GB);
+    expect("fragmentation");
+    healthy(80 * MB);
+    grow_active(10 * MB);
+    expect("");
+}
+
+static void the_hosts_memory_is_a_ceiling_but_no_basis_for_advice(void **state)
+{
+    (void)state;
+    healthy(7 * GB);
+    f[F_HOST_MEMORY] = 64 * GB;
+    expect("");
+    f[F_HOST_MEMORY] = 8 * GB;
+    expect("no-headroom");
+    assert_false(known(diagnosis.maxmemory));
+    assert_non_null(strstr(find("no-headroom")->remedy.text, "--memory-limit"));
+}
+
+static void a_bloated_full_cache_is_warned_of_before_it_is_close(void **state)
+{
+    (void)state;
+    healthy(4 * GB);
+    grow_active(3 * GB);
+    f[F_MAXMEMORY] = 4 * GB;
+    snapshot_set_word(&now, W_POLICY, "allkeys-lru");
+    snapshot_set_limit(&now, f[F_RSS] / 0.75, LIMIT_GIVEN);
+    expect("no-headroom fragmentation");
+    snapshot_set_limit(&now, 32 * GB, LIMIT_GIVEN);
+    expect("fragmentation");
+}
+
+static void scripts_in_snugs_heap_are_not_data_that_grows(void **state)
+{
+    (void)state;
+    healthy(64 * MB);
+    replies_read_info(&now, "snug_version:1\nused_memory_lua:0\n");
+    before = now;
+    f[F_TAKEN] += 10;
+    f[F_LUA] += 4 * MB;
+    f[F_USED] += 4 * MB;
+    expect_after(&before, "");
+    f[F_LUA] = 0;
+    expect_after(&before, "growth");
+}
+
+static void churn_is_judged_by_the_clients_reads_alone(void **state)
+{
+    (void)state;
+    healthy(GB);
+    f[F_MAXMEMORY] = GB;
+    replies_read_info(&now, "maxmemory_policy:allkeys-lru\nevicted_keys:900000000\n"
+                            "keyspace_hits:200000000\nkeyspace_misses:600000000\n");
+    expect("eviction-churn");
+    replies_read_info(&now, "keyspace_hits:9000\nkeyspace_misses:1000\ncmdstat_type:calls=10000");
+    expect("");
+}
+
+static void full_syncs_are_trouble_when_they_repeat(void **state)
+{
+    (void)state;
+    healthy(GB);
+    replies_read_info(&now, "connected_slaves:2\nslave0:state=online\nslave1:state=wait_bgsave\n"
+                            "sync_full:4\nsync_partial_err:2\nsync_partial_ok:30\n"
+                            "repl_backlog_size:1048576\nmaster_repl_offset:100000000000\n");
+    expect("");
+    f[F_FULL_SYNCS] = 40;
+    expect("replica-buffers");
+
+    /* Between two tries; and long after a replica that was dropped has gone. */
+    f[F_REPLICAS] = f[F_REPLICAS_ONLINE] = 0;
+    f[F_UPTIME] = HOUR;
+    expect("replica-buffers");
+    f[F_UPTIME] = 30 * DAY;
+    f[F_OUTPUT_DROPS] = 1;
+    expect("");
+}
+
+static void sampled(double bytes)
+{
+    snapshot_mark_read(&now, SOURCE_KEYS);
+    now.survey.sampled = 1e5;
+    now.survey.bytes = bytes;
+}
+
+static void a_load_with_one_ttl_is_a_spike_only_when_it_is_near(void **state)
+{
+    (void)state;
+    healthy(GB);
+    sampled(GB);
+    f[F_EXPIRES] = f[F_KEYS];
+    now.survey.spike_keys = 500000;
+    now.survey.spike_sampled = 10000;
+    now.survey.spike_in_seconds = HOUR;
+    now.survey.spike_sharpness = 0.95;
+    expect("expiry-spike");
+    now.survey.spike_sharpness = 0.12;
+    expect("");
+    now.survey.spike_in_seconds = 5 * MINUTE;
+    expect("expiry-spike");
+}
+
+static void bytes_that_expire_or_drain_are_not_big_keys(void **state)
+{
+    (void)state;
+    healthy(GB);
+    sampled(GB / 2);
+    now.survey.unseen_bytes = GB / 2;
+    expect("big-keys");
+    before = now;
+    before.figures[F_USED] += GB / 4;
+    f[F_TAKEN] += 1;
+    expect_after(&before, "");
+    f[F_EXPIRES] = f[F_KEYS];
+    f[F_EXPIRED] = 10000;
+    expect("");
+}
+
+static void replies_that_refer_to_values_do_not_take_their_place(void **state)
+{
+    (void)state;
+    /* Valkey counts them in a client's total, and Redis does not. */
+    static const char *const totals[] = {"900020000", "20000"};
+
+    for (size_t i = 0; i < 2; i++) {
+        char line[128];
+
+        healthy(100 * MB);
+        sampled(95 * MB);
+        sprintf(line, "id=7 addr=a:1 name=slow flags=N omem=900000000 tot-mem=%s", totals[i]);
+        replies_read_client_list(&now, line);
+        expect("client-buffers");
+        assert_true(diagnosis.process.bytes[ACCOUNT_DATA] > 90 * MB);
+        assert_false(known(find("client-buffers")->gain));
+        assert_non_null(strstr(find("client-buffers")->evidence.text, "slow"));
+        assert_non_null(strstr(find("client-buffers")->remedy.text,
+                               i ? "client-output-buffer-limit" : "maxmemory-clients"));
+    }
+    healthy(100 * MB);
+    replies_read_info(&now, "mem_clients_normal_shared:900000000\n");
+    expect("client-buffers");
+}
+
 static void a_wrapped_figure_is_unknown(void **state)
 {
     (void)state;
@@ -397,6 +548,15 @@ int main(void)
         cmocka_unit_test(a_peak_near_the_limit_is_a_warning),
         cmocka_unit_test(keys_that_come_and_go_are_not_growth),
         cmocka_unit_test(defrag_that_misses_is_stalled_and_one_that_hits_is_not),
+        cmocka_unit_test(a_tenth_of_a_large_server_is_worth_a_warning),
+        cmocka_unit_test(the_hosts_memory_is_a_ceiling_but_no_basis_for_advice),
+        cmocka_unit_test(a_bloated_full_cache_is_warned_of_before_it_is_close),
+        cmocka_unit_test(scripts_in_snugs_heap_are_not_data_that_grows),
+        cmocka_unit_test(churn_is_judged_by_the_clients_reads_alone),
+        cmocka_unit_test(full_syncs_are_trouble_when_they_repeat),
+        cmocka_unit_test(a_load_with_one_ttl_is_a_spike_only_when_it_is_near),
+        cmocka_unit_test(bytes_that_expire_or_drain_are_not_big_keys),
+        cmocka_unit_test(replies_that_refer_to_values_do_not_take_their_place),
         cmocka_unit_test(a_wrapped_figure_is_unknown),
         cmocka_unit_test(bins_are_read_once_in_each_layout),
         cmocka_unit_test(any_figures_give_a_ledger_that_adds_up_and_a_clean_report),

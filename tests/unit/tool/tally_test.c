@@ -154,6 +154,19 @@ static void a_spike_stands_out_from_scattered_deadlines(void **state __attribute
     assert_string_equal(survey.spike_pattern, "promo:*");
     assert_int_equal(survey.horizon_bytes[1], 500000);
     assert_int_equal(survey.expiring_bytes, survey.bytes);
+    assert_true(survey.spike_sharpness > 0.99);
+}
+
+static void a_load_with_one_ttl_makes_a_blunt_spike(void **state __attribute__((unused)))
+{
+    struct tally *tally = tally_new(NOW, 5000);
+
+    for (int i = 0; i < 5000; i++)
+        add(tally, "page:<d>",
+            (struct key_facts){.bytes = 10, .expires = true, .deadline_ms = NOW + 300000 + i});
+    finish(tally, 1);
+    assert_int_equal(survey.spike_keys, 1000);
+    assert_int_equal(survey.spike_sharpness * 1000, 100);
 }
 
 static void the_biggest_keys_are_listed_once_and_escaped(void **state __attribute__((unused)))
@@ -177,6 +190,7 @@ int main(void)
         cmocka_unit_test(numbered_words_join_their_pattern),
         cmocka_unit_test(no_byte_is_lost_among_countless_patterns),
         cmocka_unit_test(a_spike_stands_out_from_scattered_deadlines),
+        cmocka_unit_test(a_load_with_one_ttl_makes_a_blunt_spike),
         cmocka_unit_test(the_biggest_keys_are_listed_once_and_escaped),
     };
 
