@@ -8,6 +8,7 @@
 enum {
     LOOKAHEAD = 3,
     LEAST_KEY_BYTES = 32,
+    MOST_KEY_OVERHEAD = 64, /* its table entries and its object */
     FRAMING = 7,
 };
 
@@ -20,7 +21,7 @@ static bool is_metered(const struct prober *prober, const struct batch *batch)
 }
 
 struct meter {
-    double expired, used;
+    double expired, used, overhead;
     double replies; /* ours, which wait in memory that counts as used */
 };
 
@@ -44,9 +45,16 @@ static bool read_meter(const struct prober *prober, struct meter *meter, struct 
 {
     struct link *link = prober->link;
 
-    return read_number(link, "\nexpired_keys:", &meter->expired, error) &&
-           (!prober->can_weigh_replies || read_number(link, " omem=", &meter->replies, error)) &&
-           read_number(link, "\nused_memory:", &meter->used, error);
+    if (!read_number(link, "\nexpired_keys:", &meter->expired, error) ||
+        (prober->can_weigh_replies && !read_number(link, " omem=", &meter->replies, error)))
+        return false;
+
+    const redisReply *memory = link_read(link, error);
+    if (!memory)
+        return false;
+    meter->used = info_number(memory->str, "\nused_memory:");
+    meter->overhead = info_number(memory->str, "\nused_memory_overhead:");
+    return true;
 }
 
 static void note_dead(const struct prober *prober, struct batch *batch, const struct meter *before,
@@ -57,9 +65,13 @@ static void note_dead(const struct prober *prober, struct batch *batch, const st
     for (size_t i = 0; !prober->can_weigh_replies && i < batch->count; i++)
         replies += (double)batch->keys[i].facts.name_length + FRAMING;
     batch->dead_keys = before->used > 0 ? fmax(0, after->expired - before->expired) : 0;
+
+    /* A delete may be the step that ends a rehash, and so free a whole table. */
+    double table =
+        fmax(0, before->overhead - after->overhead - batch->dead_keys * MOST_KEY_OVERHEAD);
     if (batch->dead_keys > 0)
         batch->dead_bytes =
-            fmax(before->used - after->used + replies, batch->dead_keys * LEAST_KEY_BYTES);
+            fmax(before->used - after->used + replies - table, batch->dead_keys * LEAST_KEY_BYTES);
 }
 
 static void ask_scan(struct link *link, const struct batch *batch, const char *type)
