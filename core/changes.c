@@ -41,10 +41,10 @@ void changes_announce(struct server *server, struct key *key, enum event_class c
     server->changes++;
     key_recount(key);
     if (key->created && key->entry) {
-        usage_note_creation(key->entry, &server->usage, server->now_ms);
+        usage_note_creation(key->entry, &server->usage, server_steady_ms(server));
         changes_notify(server, key, EVENT_NEW, "new");
     } else if (key->entry) {
-        usage_note_change(key->entry, &server->usage, server->now_ms);
+        usage_note_change(key->entry, &server->usage, server_steady_ms(server));
     }
     key->created = false;
     if (server->watching.clients)

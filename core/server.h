@@ -103,6 +103,12 @@ void server_pause_defrag(struct server *server);
 
 void server_read_clock(struct server *server);
 
+/* The clock of store/usage.h. Setting the date must not age the keys, or wipe their counters. */
+static inline int64_t server_steady_ms(const struct server *server)
+{
+    return server->now / MILLISECOND;
+}
+
 /* Does the timed work that is due by `now`, and returns when there will be more. No command may be
  * under way. */
 int64_t server_run_timers(struct server *server);

@@ -13,8 +13,8 @@ static int64_t score_of(const struct server *server, const struct entry *entry)
     if (server->policy->order == ORDER_DEADLINE)
         return -entry_deadline(entry);
     if (server->usage.measure == USAGE_FREQUENCY)
-        return -usage_frequency(entry, &server->usage, server->now_ms);
-    return usage_idle_seconds(entry, server->now_ms) - server->now_ms / 1000;
+        return -usage_frequency(entry, &server->usage, server_steady_ms(server));
+    return usage_idle_seconds(entry, server_steady_ms(server)) - server_steady_ms(server) / 1000;
 }
 
 /* Each database as likely as it has keys to offer. NULL if none has any. */

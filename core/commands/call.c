@@ -11,7 +11,7 @@ void call_touch(const struct call *call, struct entry *entry)
 {
     struct server *server = call->server;
 
-    usage_note_access(entry, &server->usage, server->now_ms, &server->store.random);
+    usage_note_access(entry, &server->usage, server_steady_ms(server), &server->store.random);
 }
 
 /* While a child lives, each read would otherwise copy a page. */

@@ -168,7 +168,7 @@ static void restore(struct call *call)
             key_delete(&key, server->config.lazyfree.server_del);
         key_attach(&key, &loose);
         call_changed(call, &key, EVENT_GENERIC, "restore");
-        usage_restore(key.entry, &server->usage, server->now_ms, wanted.usage);
+        usage_restore(key.entry, &server->usage, server_steady_ms(server), wanted.usage);
         if (call_is_propagated(call))
             state_restoration(call, &wanted, &key);
     }

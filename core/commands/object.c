@@ -35,7 +35,7 @@ static void object_idletime(struct call *call)
     const struct entry *entry = inspect(call);
 
     if (entry && measures(call, false))
-        reply_integer(call->reply, usage_idle_seconds(entry, call->server->now_ms));
+        reply_integer(call->reply, usage_idle_seconds(entry, server_steady_ms(call->server)));
 }
 
 static void object_freq(struct call *call)
@@ -44,7 +44,7 @@ static void object_freq(struct call *call)
 
     if (entry && measures(call, true))
         reply_integer(call->reply,
-                      usage_frequency(entry, &call->server->usage, call->server->now_ms));
+                      usage_frequency(entry, &call->server->usage, server_steady_ms(call->server)));
 }
 
 static void object_refcount(struct call *call)

@@ -135,7 +135,7 @@ static bool read_key(struct rdb_load *load, unsigned type)
         key_discard(key);
     }
     if (key->entry)
-        usage_restore(key->entry, &server->usage, server->now_ms, preface.usage);
+        usage_restore(key->entry, &server->usage, server_steady_ms(server), preface.usage);
     return load->queued < QUEUE_LENGTH || admit_all(load);
 }
 

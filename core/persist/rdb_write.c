@@ -188,10 +188,11 @@ static void put_usage(struct writer *writer, const struct entry *entry)
 
     if (server->usage.measure == USAGE_FREQUENCY) {
         sink_byte(&writer->sink, RDB_OP_FREQUENCY);
-        sink_byte(&writer->sink, (unsigned)usage_frequency(entry, &server->usage, server->now_ms));
+        sink_byte(&writer->sink,
+                  (unsigned)usage_frequency(entry, &server->usage, server_steady_ms(server)));
     } else if (server->usage.measure == USAGE_ACCESSED && server->policy->order == ORDER_USAGE) {
         sink_byte(&writer->sink, RDB_OP_IDLE);
-        sink_length(&writer->sink, (uint64_t)usage_idle_seconds(entry, server->now_ms));
+        sink_length(&writer->sink, (uint64_t)usage_idle_seconds(entry, server_steady_ms(server)));
     }
 }
 

@@ -2,7 +2,7 @@
 
 enum {
     CLOCK_MASK = 0xffffff,
-    LONGEST_IDLE = CLOCK_MASK - 86400,
+    LONGEST_IDLE = CLOCK_MASK - 86400, /* that is restored, so that it does not wrap at once */
     MINUTE_MASK = 0xffff,
     /* A new key starts above zero, so that it has time to be used before it is evicted. */
     FIRST_COUNT = 5,
@@ -27,10 +27,7 @@ static void write_frequency(struct entry *entry, int64_t count, int64_t now_ms)
 
 int64_t usage_idle_seconds(const struct entry *entry, int64_t now_ms)
 {
-    int64_t idle = (now_ms / 1000 - read_bits(entry)) & CLOCK_MASK;
-
-    /* If the clock is set back a little, the newest keys must not look 194 days old. */
-    return idle > LONGEST_IDLE ? 0 : idle;
+    return (now_ms / 1000 - read_bits(entry)) & CLOCK_MASK;
 }
 
 int64_t usage_frequency(const struct entry *entry, const struct usage_rules *rules, int64_t now_ms)

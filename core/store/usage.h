@@ -1,9 +1,9 @@
 /* The 24 bits in each entry that say how it has been used.
  *
- * By *recency* they are the Unix time in seconds, which wraps after 194 days. By *frequency* they
- * are 16 bits of the time in minutes, and an 8-bit counter that grows with the logarithm of the
- * accesses and falls with idle time. After a change of measure the old bits are noise, until the
- * keys are used again. */
+ * By *recency* they are a monotonic time in seconds, which wraps after 194 days. By *frequency*
+ * they are 16 bits of the time in minutes, and an 8-bit counter that grows with the logarithm of
+ * the accesses and falls with idle time. After a change of measure the old bits are noise, until
+ * the keys are used again. */
 #pragma once
 
 #include "core/base/random.h"

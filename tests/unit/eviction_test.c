@@ -5,10 +5,10 @@
 
 #define VALUE "0123456789-0123456789-0123456789-0123456789"
 
-static void fill(struct rig *rig, const char *prefix, int count, const char *options)
+static void fill(struct rig *rig, const char *prefix, int count, const char *rest)
 {
     for (int i = 0; i < count; i++)
-        rig_run(rig, "SET %s%06d " VALUE " %s", prefix, i, options);
+        rig_run(rig, "SET %s%06d " VALUE " %s", prefix, i, rest);
 }
 
 static int count_present(struct rig *rig, const char *prefix, int count)
@@ -87,7 +87,7 @@ static void lru_at_ten_samples_is_within_a_point_of_exact_lru(void **state)
         bool hit = cache_read(rig, "k", number);
 
         advantage += exact_lru_read(&exact, number, rig->server.store.keys) - hit;
-        rig->server.now_ms++;
+        rig_wait(rig, 1);
     }
     assert_true(rig->server.stats.evicted.keys > READS / 5);
     assert_true(advantage < READS / 100);
@@ -101,7 +101,7 @@ static int hot_keys_after_a_scan(struct rig *rig, const char *policy)
     limit_to_present_size(rig);
     for (int i = 0; i < 20 * 1000; i++)
         cache_read(rig, "h", i % 1000);
-    for (int i = 0; i < 4 * CACHED; i++, rig->server.now_ms++)
+    for (int i = 0; i < 4 * CACHED; i++, rig_wait(rig, 1))
         cache_read(rig, "s", i);
     return count_present(rig, "h", 1000);
 }
@@ -158,17 +158,17 @@ static void an_lfu_counter_decays_with_idle_minutes_and_looking_does_not_touch_i
 
     rig_run(rig, "CONFIG SET maxmemory-policy allkeys-lfu lfu-log-factor 0 lfu-decay-time 2");
     /* The minutes wrap during the wait. */
-    rig->server.now_ms = (INT64_C(458) * 65536 - 3) * 60000;
+    rig->server.now = (INT64_C(458) * 65536 - 3) * 60000 * MILLISECOND;
     rig_run(rig, "SET k v");
     assert_int_equal(rig_integer(rig, "OBJECT FREQ k"), 5);
     for (int i = 0; i < 10; i++)
         rig_run(rig, "GET k");
-    rig->server.now_ms += INT64_C(7) * 60000;
+    rig_wait(rig, INT64_C(7) * 60000);
     assert_int_equal(rig_integer(rig, "OBJECT FREQ k"), 12);
     rig_run(rig, "RENAME k renamed");
     assert_int_equal(rig_integer(rig, "OBJECT FREQ renamed"), 13);
     rig_run(rig, "CONFIG SET lfu-decay-time 0");
-    rig->server.now_ms += INT64_C(1000) * 60000;
+    rig_wait(rig, INT64_C(1000) * 60000);
     assert_int_equal(rig_integer(rig, "OBJECT FREQ renamed"), 13);
 }
 
@@ -177,17 +177,14 @@ static void idle_times_and_lru_are_right_across_the_wrap_of_the_clock(void **sta
     struct rig *rig = *state;
 
     rig_run(rig, "CONFIG SET maxmemory-policy allkeys-lru");
-    rig->server.now_ms = ((INT64_C(108) << 24) - 10) * 1000;
+    rig->server.now = ((INT64_C(108) << 24) - 10) * 1000 * MILLISECOND;
     fill(rig, "o", 1000, "");
-    rig->server.now_ms += 30000;
+    rig_wait(rig, 30000);
     fill(rig, "n", 1000, "");
     assert_int_equal(rig_integer(rig, "OBJECT IDLETIME o000001"), 30);
     limit_to_present_size(rig);
     fill(rig, "m", 500, "");
     assert_in_range(count_present(rig, "n", 1000), 995, 1000);
-
-    rig->server.now_ms -= 5000;
-    assert_int_equal(rig_integer(rig, "OBJECT IDLETIME m000499"), 0);
 }
 
 static void under_lrm_writes_protect_a_key_and_reads_do_not(void **state)
@@ -197,9 +194,9 @@ static void under_lrm_writes_protect_a_key_and_reads_do_not(void **state)
     rig_run(rig, "CONFIG SET maxmemory-policy allkeys-lrm");
     fill(rig, "r", 1000, "");
     fill(rig, "w", 1000, "");
-    rig->server.now_ms += 10000;
+    rig_wait(rig, 10000);
     fill(rig, "w", 1000, "");
-    rig->server.now_ms += 10000;
+    rig_wait(rig, 10000);
     for (int i = 0; i < 1000; i++)
         cache_read(rig, "r", i);
     limit_to_present_size(rig);
@@ -251,7 +248,7 @@ static void dead_keys_go_before_any_live_one(void **state)
     rig_run(rig, "SELECT 1");
     fill(rig, "dead", 5000, "PX 10");
     limit_to_present_size(rig);
-    rig->server.now_ms += 11;
+    rig_wait(rig, 11);
     fill(rig, "news", 4500, "");
     assert_int_equal(rig->server.stats.evicted.keys, 0);
     assert_true(rig->server.stats.expired.keys > 3000);

@@ -174,7 +174,7 @@ static void idle_times_and_frequencies_are_kept_under_their_policies(void **stat
 
     rig_run(rig, "CONFIG SET maxmemory-policy allkeys-lru");
     rig_run(rig, "SET k v");
-    rig->server.now_ms += 500 * 1000;
+    rig_wait(rig, 500 * INT64_C(1000));
     reload(rig, (struct rdb_choices){0}, false);
     assert_int_equal(rig_integer(rig, "OBJECT IDLETIME k"), 500);
 

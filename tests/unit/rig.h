@@ -1,5 +1,5 @@
 /* A whole server without its network, and one client. Its clocks move only when a test moves them:
- * `server.now_ms` for deadlines and usage, and a fake one for the defrag engine. */
+ * `server.now_ms` for deadlines, `server.now` for usage, and a fake one for the defrag engine. */
 #pragma once
 
 #include <setjmp.h>
@@ -78,6 +78,12 @@ static inline size_t rig_used_memory(struct rig *rig)
     return heap_used(rig->server.heap);
 }
 
+static inline void rig_wait(struct rig *rig, int64_t ms)
+{
+    rig->server.now += ms * MILLISECOND;
+    rig->server.now_ms += ms;
+}
+
 /* Runs the defrag engine once, as if it were due. */
 static inline void rig_slice(struct rig *rig)
 {
@@ -104,6 +110,7 @@ static inline void rig_start(struct rig *rig)
     defrag_init(&server->defrag, server->heap, server->defrag.pass.walk, rig_clock);
     server_apply_config(server);
     server->now_ms = INT64_C(1800000000000);
+    server->now += SECOND - server->now % SECOND;
     client_join(server, &rig->client, &(struct origin){.address = "", .server_address = ""});
     rig->used_at_start = rig_used_memory(rig);
 }
@@ -114,21 +121,27 @@ static inline int rig_create(void **state)
     return 0;
 }
 
-/* Checks that a flush brings used_memory back to where it started. */
-static inline int rig_destroy(void **state)
+static inline void rig_free(struct rig *rig)
 {
-    struct rig *rig = *state;
     struct heap *heap = rig->server.heap;
 
-    rig_run(rig, "FLUSHALL");
-    reaper_wait(&rig->server.reaper);
-    assert_int_equal(rig_used_memory(rig), rig->used_at_start);
-    assert_int_equal(server_data_memory(&rig->server), 0);
     client_leave(&rig->server, &rig->client);
     server_free(&rig->server);
     assert_int_equal(heap_used(heap), 0);
     heap_destroy(heap);
     free(rig);
+}
+
+/* Checks that a flush brings used_memory back to where it started. */
+static inline int rig_destroy(void **state)
+{
+    struct rig *rig = *state;
+
+    rig_run(rig, "FLUSHALL");
+    reaper_wait(&rig->server.reaper);
+    assert_int_equal(rig_used_memory(rig), rig->used_at_start);
+    assert_int_equal(server_data_memory(&rig->server), 0);
+    rig_free(rig);
     return 0;
 }
 
