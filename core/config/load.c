@@ -1,5 +1,6 @@
 #include "core/config/load.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <glob.h>
 #include <stdio.h>
@@ -29,10 +30,16 @@ static void add_argument(struct directive *directive, struct bytes argument)
     buffer_append(&directive->value, argument.data, argument.len);
 }
 
-/* The value is left out of the message, since it may be a password. */
+/* The value is left out of the message, since it may be a password. It may have run into the name,
+ * after `=`, `:` or a no-break space. */
 static bool fail(struct config_load *load, const struct directive *directive, const char *why)
 {
-    buffer_printf(&load->error, "'%.*s': %s", BYTES_SHOWN(directive->name), why);
+    struct bytes name = directive->name;
+
+    for (size_t i = 1; i < name.len; i++)
+        if (isalnum((unsigned char)name.data[i - 1]) && strchr("=:\xc2", name.data[i]))
+            name.len = i;
+    buffer_printf(&load->error, "'%.*s': %s", BYTES_SHOWN(name), why);
     return false;
 }
 
@@ -124,6 +131,27 @@ size_t config_mark_length(struct bytes text)
     return bytes_start_with(text, mark) ? strlen(mark) : 0;
 }
 
+/* What web pages, word processors and other formats leave in a line. It is said only if the line is
+ * refused, since a password may hold anything. */
+static const char *likely_cause(const char *line)
+{
+    static const char *const causes[][2] = {
+        {"\xc2\xa0", " (the line has a no-break space)"},
+        {"\xe2\x80\x8b", " (the line has a zero-width space)"},
+        {"\xe2\x80\x9c", " (the line has curly quotes)"},
+        {"\xe2\x80\x98", " (the line has curly quotes)"},
+        {" #", " (a comment needs a line of its own)"},
+        {"\t#", " (a comment needs a line of its own)"},
+        {"=", " (only a space goes between a name and its value)"},
+        {": ", " (only a space goes between a name and its value)"},
+    };
+
+    for (size_t i = 0; i < LENGTH_OF(causes); i++)
+        if (strstr(line, causes[i][0]))
+            return causes[i][1];
+    return "";
+}
+
 static bool load_line(struct config_load *load, char *line, size_t length)
 {
     struct words words = {.next = line, .end = line + length};
@@ -140,6 +168,8 @@ static bool load_line(struct config_load *load, char *line, size_t length)
         buffer_printf(&load->error, "lines end in CR alone: save the file with LF or CRLF");
         return false;
     }
+
+    const char *cause = likely_cause(line);
     words.next += config_mark_length((struct bytes){line, length});
     if (words.next[strspn(words.next, " \t")] == '#' ||
         (!words_next(&words, &directive.name) && !words.unbalanced))
@@ -149,6 +179,8 @@ static bool load_line(struct config_load *load, char *line, size_t length)
 
     bool applied =
         words.unbalanced ? fail(load, &directive, "unbalanced quotes") : apply(load, &directive);
+    if (!applied)
+        buffer_printf(&load->error, "%s", cause);
     buffer_free(&directive.value);
     return applied;
 }

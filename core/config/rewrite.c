@@ -57,10 +57,16 @@ static void mark_wrong(struct rewrite *rewrite, enum edit edit)
     config_free(&loaded, rewrite->heap);
 }
 
+/* Loading joins words with one space, so only such a space survives without quotes. */
+static bool parts_words(const struct option *option, struct bytes value, size_t at)
+{
+    return option_takes_words(option) && at > 0 && at + 1 < value.len && value.data[at + 1] != ' ';
+}
+
 static bool needs_quotes(const struct option *option, struct bytes value)
 {
     for (size_t i = 0; i < value.len; i++)
-        if (value.data[i] == ' ' ? !option_takes_words(option) : !words_is_plain(value.data[i]))
+        if (value.data[i] == ' ' ? !parts_words(option, value, i) : !words_is_plain(value.data[i]))
             return true;
     return !value.len;
 }

@@ -80,7 +80,12 @@ static void a_bad_line_is_named_with_its_cause(void **state)
         {"hz 20\n\nnosuch 1\n", "redis.conf, line 3: 'nosuch': unknown option"},
         {"port 70000", "line 1: 'port': argument must be between 0 and 65535"},
         {"# x\r\nactivedefrag on\r\n", "line 2: 'activedefrag': argument must be 'yes' or 'no'"},
-        {"hz 20 # fast", "line 1: 'hz': wrong number of arguments"},
+        {"hz 20 # fast", "it takes one (a comment needs a line of its own)"},
+        {"requirepass=secret", "line 1: 'requirepass': unknown option (only a space goes between"},
+        {"hz: 20", "line 1: 'hz': unknown option (only a space goes between"},
+        {"requirepass\xc2\xa0secret",
+         "'requirepass': unknown option (the line has a no-break space)"},
+        {"save \xe2\x80\x9c\xe2\x80\x9d", "parameters (the line has curly quotes)"},
         {"# x\rrequirepass y\r", "line 1: lines end in CR alone"},
         {"hz", "line 1: 'hz': wrong number of arguments"},
         {"requirepass \"abc", "line 1: 'requirepass': unbalanced quotes"},
@@ -230,6 +235,17 @@ static void rewrite_touches_only_the_lines_that_are_wrong(void **state)
     assert_reply(client, "CONFIG GET hz", "[\"hz\", \"20\"]");
 }
 
+static void rewrite_keeps_the_spaces_in_a_list_of_words(void **state)
+{
+    const char *path = write_file("");
+    struct client *client = await(launch(path, "--bind", " 127.0.0.1  -::1 "));
+
+    (void)state;
+    assert_reply(client, "CONFIG REWRITE", "+OK");
+    assert_reply(await(launch(path, NULL, NULL)), "CONFIG GET bind",
+                 "[\"bind\", \" 127.0.0.1  -::1 \"]");
+}
+
 static void rewrite_overrides_an_include_and_copies_nothing_from_it(void **state)
 {
     const char *included = write_file("hz 30\nrequirepass secret\n");
@@ -334,6 +350,7 @@ int main(void)
         TEST(systemd_hears_of_readiness_after_the_load_and_of_stopping),
         TEST(an_option_without_effect_is_named_once),
         TEST(rewrite_touches_only_the_lines_that_are_wrong),
+        TEST(rewrite_keeps_the_spaces_in_a_list_of_words),
         TEST(rewrite_overrides_an_include_and_copies_nothing_from_it),
         TEST(rewrite_says_why_it_cannot),
     };
