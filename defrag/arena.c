@@ -31,6 +31,15 @@ void arena_purge(const struct arena *arena)
     ctl_do("arena.%u.purge", arena->index);
 }
 
+size_t arena_retained(const struct arena *arena)
+{
+    size_t bytes = 0;
+
+    ctl_refresh_stats();
+    ctl_get(&bytes, "stats.arenas.%u.retained", arena->index);
+    return bytes;
+}
+
 struct bin_usage arena_bin_usage(const struct arena *arena, unsigned bin)
 {
     struct bin_usage usage = {0};

@@ -32,6 +32,8 @@ bool arena_open(struct arena *arena);
 /* Frees whatever is left in the arena. Its caches must be closed first. */
 void arena_close(struct arena *arena);
 void arena_purge(const struct arena *arena);
+/* The address space that it has purged, and can use again. */
+size_t arena_retained(const struct arena *arena);
 /* As of the last ctl_refresh_stats(). */
 struct bin_usage arena_bin_usage(const struct arena *arena, unsigned bin);
 

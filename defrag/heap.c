@@ -234,6 +234,42 @@ void *heap_resize_pinned(struct heap *heap, void *object, size_t old_size, size_
     return resized;
 }
 
+static bool system_has_room(size_t size)
+{
+    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    return pages != MAP_FAILED && munmap(pages, size) == 0;
+}
+
+/* An arena never unmaps what it has freed. Purged, that serves objects of any size that fit. */
+static bool arena_has_room(const struct arena *arena, size_t total, size_t piece)
+{
+    arena_purge(arena);
+    if (arena_retained(arena) < total)
+        return false;
+    if (piece < HEAP_PROBE_STEP)
+        return true;
+
+    void *object = mallocx(piece, MALLOCX_ARENA(arena->index) | ARENA_UNCACHED);
+    if (object) {
+        dallocx(object, ARENA_UNCACHED);
+        arena_purge(arena);
+    }
+    return object;
+}
+
+bool heap_probe(struct heap *heap, const struct arena *arena, size_t size)
+{
+    /* Rounding up to a class adds a quarter at most. */
+    size_t piece = size + size / 4;
+    size_t total = piece + 4 * (size_t)HEAP_PROBE_STEP;
+    bool found = system_has_room(total) || arena_has_room(arena, total, piece);
+
+    if (found)
+        heap->used_at_probe = heap_used(heap);
+    return found;
+}
+
 static void flush(void *argument)
 {
     const struct heap *heap = argument;

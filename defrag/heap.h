@@ -17,9 +17,10 @@
 struct heap {
     size_t movable_bytes;
     size_t pinned_bytes;
-    size_t doomed_bytes; /* see heap_create_proxy(); a new pass waits for them */
-    size_t objects;      /* movable ones */
-    uint64_t frees;      /* of any kind, ever: while it stands still, no waste appears */
+    size_t doomed_bytes;  /* see heap_create_proxy(); a new pass waits for them */
+    size_t objects;       /* movable ones */
+    uint64_t frees;       /* of any kind, ever: while it stands still, no waste appears */
+    size_t used_at_probe; /* see heap_has_room() */
     size_t live[CLASS_COUNT_LIMIT];
 
     struct arena movable;
@@ -59,6 +60,23 @@ void heap_free(struct heap *heap, void *object, size_t size);
 void *heap_alloc_pinned(struct heap *heap, size_t size);
 void *heap_resize_pinned(struct heap *heap, void *object, size_t old_size, size_t size);
 void heap_free_pinned(struct heap *heap, void *object, size_t size);
+
+/* For work that takes many allocations and cannot be undone half way: whether about `size` bytes
+ * more are to be had, with a few megabytes to spare. The system is asked only about a large size,
+ * or when use has moved by HEAP_PROBE_STEP, so a loop may ask at every turn. */
+enum {
+    HEAP_PROBE_STEP = 1 << 20
+};
+
+bool heap_probe(struct heap *heap, const struct arena *arena, size_t size);
+
+static inline bool heap_has_room(struct heap *heap, const struct arena *arena, size_t size)
+{
+    size_t moved = heap_used(heap) + size - heap->used_at_probe + HEAP_PROBE_STEP;
+
+    return (size < HEAP_PROBE_STEP && moved < 2 * (size_t)HEAP_PROBE_STEP) ||
+           heap_probe(heap, arena, size);
+}
 
 /* Another thread can free this heap's objects through a *proxy*, which has no cache and no plan,
  * and counts its frees apart. Once that thread is done for the moment, the heap absorbs the counts.

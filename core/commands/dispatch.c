@@ -7,7 +7,8 @@
 #include "core/script/run.h"
 
 enum {
-    QUOTED_LIMIT = 128
+    QUOTED_LIMIT = 128,
+    BYTES_PER_ARGUMENT = 48, /* that storing one may take, beyond its own */
 };
 
 void dispatch_prefetch(struct server *server, const struct client *client,
@@ -244,6 +245,27 @@ static void run_propagated(struct call *call)
     propagate_leave(server);
 }
 
+/* The store copies names and adds small objects without a way back, so memory is asked for first.
+ * When it is short, what only reads or frees can still run. */
+static bool has_room(const struct call *call)
+{
+    struct heap *heap = call->server->heap;
+    unsigned flags = call->verb->row->flags;
+    size_t size = call->argc * BYTES_PER_ARGUMENT;
+
+    if (flags & COMMAND_READONLY)
+        return true;
+    for (size_t i = 1; i < call->argc; i++)
+        size += call->argv[i].len;
+    if (size < HEAP_PROBE_STEP && !(flags & COMMAND_DENYOOM))
+        return true;
+    /* These keep a name, and with it the request or a reply that repeats it. */
+    if ((flags & COMMAND_BLOCKING || !(flags & COMMAND_WRITE)) &&
+        !heap_has_room(heap, &heap->pinned, 2 * size))
+        return false;
+    return !(flags & COMMAND_WRITE) || heap_has_room(heap, &heap->movable, size);
+}
+
 /* The end of one command is the start of the next, so whatever else takes time between them must
  * be followed by a reading of the stopwatch. */
 static void run_timed(struct call *call)
@@ -251,7 +273,9 @@ static void run_timed(struct call *call)
     struct server *server = call->server;
     int64_t start = server->stopwatch.reading;
 
-    if (server->propagation.open)
+    if (!has_room(call))
+        call_fail_memory(call);
+    else if (server->propagation.open)
         run_propagated(call);
     else
         call->verb->row->run(call);

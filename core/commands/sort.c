@@ -227,7 +227,8 @@ static bool arrange(struct sort *sort, const struct entry *entry)
 static bool put_value(struct sort *sort, struct key *list, bool found, struct bytes value)
 {
     if (list)
-        return list_insert(list, list_length(list->entry), found ? value : bytes_of(""));
+        return store_has_room(key_store(list), 0) &&
+               list_insert(list, list_length(list->entry), found ? value : bytes_of(""));
     if (found)
         reply_bulk(sort->call->reply, value);
     else

@@ -361,6 +361,10 @@ static void run(struct call *call, enum operation operation, enum delivery deliv
 
     if (!parse_source_count(call, at, &job.source_count))
         return;
+    if (!heap_has_room(heap, &heap->pinned, job.source_count * sizeof *job.sources)) {
+        call_fail_memory(call);
+        return;
+    }
     job.sources = memory_zeroed(heap, job.source_count * sizeof *job.sources);
     if (parse_job(&job, at + 1)) {
         draft_init(&job.result, &call->server->store);

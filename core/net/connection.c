@@ -19,6 +19,7 @@ enum {
     /* One turn reads or writes no more, so that other clients get theirs. */
     READ_LIMIT = 1 << 20,
     WRITE_LIMIT = 4 << 20,
+    RESERVED_FDS = 32,
 };
 
 struct connection {
@@ -280,6 +281,15 @@ void connection_refuse(struct network *network, int fd, const char *error)
     network->server->stats.rejected_connections++;
 }
 
+/* A new descriptor is the lowest that is free, so clients leave the highest to the server's files
+ * and links. */
+static bool is_reserved(int fd)
+{
+    int limit = getdtablesize();
+
+    return fd >= limit - (limit / 4 < RESERVED_FDS ? limit / 4 : RESERVED_FDS);
+}
+
 void connection_open(struct network *network, int fd)
 {
     struct server *server = network->server;
@@ -287,7 +297,7 @@ void connection_open(struct network *network, int fd)
     char addresses[2][ADDRESS_SIZE];
     struct origin origin = socket_describe(fd, addresses[0], addresses[1]);
 
-    if (server->clients.count >= (size_t)config->maxclients) {
+    if (server->clients.count >= (size_t)config->maxclients || is_reserved(fd)) {
         connection_refuse(network, fd, "-ERR max number of clients reached\r\n");
         return;
     }

@@ -41,6 +41,11 @@ static int accept_from(int listener)
     return accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
 }
 
+static int open_spare(void)
+{
+    return open("/", O_PATH | O_CLOEXEC);
+}
+
 /* Left waiting, the client would keep the listener ready and the loop spinning. */
 static void turn_away_without_descriptors(struct network *network, int listener)
 {
@@ -49,7 +54,7 @@ static void turn_away_without_descriptors(struct network *network, int listener)
     int fd = accept_from(listener);
     if (fd >= 0)
         connection_refuse(network, fd, "-ERR max number of clients reached\r\n");
-    network->spare_fd = open("/", O_PATH | O_CLOEXEC);
+    network->spare_fd = open_spare();
 }
 
 static void on_listener(struct watch *watch, uint32_t events)
@@ -57,6 +62,8 @@ static void on_listener(struct watch *watch, uint32_t events)
     struct network *network = ((struct network_watch *)watch)->network;
 
     (void)events;
+    if (network->spare_fd < 0)
+        network->spare_fd = open_spare();
     for (int i = 0; i < ACCEPTS_PER_TURN; i++) {
         int fd = accept_from(watch->fd);
 
@@ -105,7 +112,7 @@ static bool open_network(struct network *network, const int *fds, size_t count)
     network->input_scratch = must(heap_alloc_pinned(heap, INPUT_SCRATCH_SIZE));
     network->output_scratch = must(heap_alloc_pinned(heap, OUTPUT_SCRATCH_SIZE));
     arguments_init(&network->arguments, heap);
-    network->spare_fd = open("/", O_PATH | O_CLOEXEC);
+    network->spare_fd = open_spare();
 
     signal(SIGPIPE, SIG_IGN);
     signal(SIGHUP, SIG_IGN);

@@ -138,7 +138,8 @@ static void add_field(struct assembly *assembly, const struct pair *field)
 static void count_member(struct assembly *assembly)
 {
     assembly->count++;
-    require(assembly, !assembly->run.failed, ASSEMBLY_NO_MEMORY);
+    require(assembly, !assembly->run.failed && store_has_room(key_store(assembly->key), 0),
+            ASSEMBLY_NO_MEMORY);
 }
 
 void assembly_add(struct assembly *assembly, const struct pair *pair)

@@ -283,6 +283,9 @@ void key_take(struct key *to, struct key *from)
 
 bool key_copy(struct key *to, const struct entry *from)
 {
+    if (!store_has_room(key_store(to), value_bytes(key_store(to), from)))
+        return false;
+
     void *root = value_has_root(from) ? value_ops(from)->copy(key_store(to), from) : NULL;
 
     if (value_has_root(from) && !root)

@@ -3,6 +3,10 @@
 #include "core/store/intset.h"
 #include "core/store/set.h"
 
+enum {
+    BYTES_PER_MEMBER = 24 /* at most, in the set and while it is built */
+};
+
 void set_builder_open(struct set_builder *builder, struct store *store)
 {
     memset(builder, 0, offsetof(struct set_builder, scratch));
@@ -51,7 +55,9 @@ static bool store_integers(struct set_builder *builder, struct key *key, int64_t
 
 bool set_builder_store(struct set_builder *builder, struct key *key, int64_t deadline)
 {
-    if (builder->failed)
+    size_t size = buffer_length(&builder->run) + builder->count * BYTES_PER_MEMBER;
+
+    if (builder->failed || !store_has_room(builder->store, size))
         return false;
     if (are_few_integers(builder))
         return store_integers(builder, key, deadline);

@@ -41,3 +41,9 @@ void store_init(struct store *store, struct heap *heap, struct bytes seed);
 void store_set_limits(struct store *store, struct packing_limits limits);
 
 uint64_t store_hash(const struct store *store, struct bytes name);
+
+/* Whether `size` more bytes of data can be stored. See heap_has_room(). */
+static inline bool store_has_room(const struct store *store, size_t size)
+{
+    return heap_has_room(store->heap, &store->heap->movable, size);
+}

@@ -73,8 +73,11 @@ static struct row *allocate_row(struct draft *draft, size_t len)
 
     if (!block || block->size - block->used < size) {
         size_t block_size = sizeof *block + size > BLOCK_SIZE ? sizeof *block + size : BLOCK_SIZE;
+        struct heap *heap = draft->store->heap;
 
-        block = heap_alloc_pinned(draft->store->heap, block_size);
+        /* The table grows beside the rows, and cannot fail. */
+        block = heap_has_room(heap, &heap->pinned, block_size) ? heap_alloc_pinned(heap, block_size)
+                                                               : NULL;
         if (!block)
             return NULL;
         *block = (struct draft_block){draft->blocks, block_size, sizeof *block};
@@ -178,7 +181,7 @@ static struct ztree *build_tree(const struct draft *draft)
 
         for (count = 0; count < LENGTH_OF(items) && done + count < draft->count; count++)
             items[count] = draft_item(draft, done + count);
-        if (!ztree_extend(tree, items, &count)) {
+        if (!store_has_room(draft->store, 0) || !ztree_extend(tree, items, &count)) {
             ztree_free(tree);
             return NULL;
         }
@@ -189,6 +192,8 @@ static struct ztree *build_tree(const struct draft *draft)
 bool draft_store(const struct draft *draft, struct key *key)
 {
     if (zset_is_small(draft->store, draft->count, draft->longest)) {
+        if (!store_has_room(draft->store, draft->count * draft->longest))
+            return false;
         store_packed(draft, key);
         return true;
     }

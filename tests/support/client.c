@@ -121,25 +121,29 @@ static size_t print_arguments(FILE *stream, const char *line)
     return count;
 }
 
+size_t client_encode(const char *command, char **request)
+{
+    /* The count is known last but goes first, so leave room for it. */
+    char header[24] = {0};
+    size_t length;
+    FILE *stream = open_memstream(request, &length);
+    fwrite(header, 1, sizeof header, stream);
+    size_t count = print_arguments(stream, command);
+    fclose(stream);
+    size_t header_length = (size_t)snprintf(header, sizeof header, "*%zu\r\n", count);
+    memmove(mempcpy(*request, header, header_length), *request + sizeof header,
+            length - sizeof header);
+    return header_length + length - sizeof header;
+}
+
 static void send_command(struct client *client, const char *format, va_list arguments)
 {
-    char *line;
+    char *line, *request;
     if (vasprintf(&line, format, arguments) < 0)
         abort();
 
-    /* The count is known last but goes first, so leave room for it and send in one piece. */
-    char header[24] = {0};
-    char *request;
-    size_t length;
-    FILE *stream = open_memstream(&request, &length);
-    fwrite(header, 1, sizeof header, stream);
-    size_t count = print_arguments(stream, line);
-    fclose(stream);
-    size_t header_length = (size_t)snprintf(header, sizeof header, "*%zu\r\n", count);
-    size_t start = sizeof header - header_length;
-    memcpy(request + start, header, header_length);
-
-    bool sent = client_write(client, request + start, length - start);
+    size_t length = client_encode(line, &request);
+    bool sent = client_write(client, request, length);
     free(request);
     free(line);
     if (!sent)

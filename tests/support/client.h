@@ -31,6 +31,9 @@ void client_hang_up(struct client *client);
 /* Returns false if the server closed the connection first. */
 bool client_write(struct client *client, const void *bytes, size_t length);
 
+/* The bytes that would be sent, for the caller to free. Returns their number. */
+size_t client_encode(const char *command, char **request);
+
 void client_send(struct client *client, const char *format, ...) PRINTF_LIKE(2);
 struct reply *client_read(struct client *client);
 
