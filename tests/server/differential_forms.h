@@ -1,25 +1,10 @@
 /*
- * What differential_test.c may send: a form (support/grammar.h) for each command whose answer does
+ * What a duel may send: a form (support/grammar.h) for each command whose answer does
  * not depend on chance, on the clock or on how a server lays out its data.
  */
 #pragma once
 
-#include "tests/support/grammar.h"
-
-enum form_flag {
-    ANY_ORDER = 1 << 0,      /* the reply's elements come in any order */
-    ANY_PAIR_ORDER = 1 << 1, /* its pairs do */
-    TIME_LEFT = 1 << 2,      /* it counts down to a deadline */
-    TIMED = 1 << 3,          /* the first argument may get a deadline relative to now */
-    BLOCKING = 1 << 4,       /* sent only inside MULTI, where it does not wait */
-    FRAGILE = 1 << 5,        /* never garbled, since the answer could then depend on chance */
-    RARE = 1 << 6,           /* it destroys so much that it is usually passed over */
-};
-
-struct form {
-    const char *text; /* NULL ends a table */
-    unsigned flags;
-};
+#include "tests/support/duel.h"
 
 /* Spaces separate arguments, so no argument here may contain one. */
 static const struct grammar_rule rules[] = {
