@@ -1,6 +1,8 @@
 # make         build/bin/snug-server and build/bin/snug
 # make demo    fragment a private server and watch it heal
 # make test    the test suites; SANITIZE=address,undefined builds and runs them apart
+# make fuzz    each parser under libFuzzer, for FUZZ_SECONDS
+# make soak    every feature at once against a model, for SOAK_SECONDS
 # make peers   Redis 7.0, Redis 8.8 and Valkey 9.1, under build/peers
 # make bench   snug beside those peers, into the tables of docs/performance.md
 # make docs    remake the reference tables of commands and options
@@ -44,10 +46,11 @@ SUPPORT := $(call objects,$(call sources,tests/support))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 TOOL_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/tool/*.c))
 SERVER_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/server/*.c tests/interop/*.c))
+FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*_fuzz.c))
 
 link = mkdir -p $(@D) && $(CC) $(CFLAGS) $(WARNINGS) $(SANITIZERS) $(LDFLAGS) -pthread -o $@ $^
 
-.PHONY: all docs demo screenshot bench test peers lint packages clean
+.PHONY: all fuzz fuzzers soak docs demo screenshot bench test peers lint packages clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -65,10 +68,14 @@ $(UNIT_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(CORE) $(DEFRAG) $(DIAGNOSIS)
 $(TOOL_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(TOOL) $(SUPPORT)
 	$(link) $(TOOL_LIBS) -lcmocka
 
-$(SERVER_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT)
+$(SERVER_TESTS) $(BUILD)/tests/fuzz/seeds: $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT)
 	$(link) $(TEST_LIBS)
 
-$(BUILD)/tests/server/paste_test $(BUILD)/tests/server/recording_test: \
+$(FUZZERS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/tests/fuzz/fuzz.o $(CORE) $(DEFRAG) $(DIAGNOSIS)
+	$(link) -fsanitize=fuzzer $(FUZZ_WRAPS:%=-Wl,--wrap=%) $(SERVER_LIBS) -ljansson
+
+$(BUILD)/tests/fuzz/saved_fuzz: $(BUILD)/obj/tui/doctor_json.o
+$(BUILD)/tests/fuzz/saved_fuzz $(BUILD)/tests/server/paste_test $(BUILD)/tests/server/recording_test: \
 	$(call objects,$(call sources,doctor/file)) $(DIAGNOSIS)
 
 $(BUILD)/obj/%.o: %.c Makefile | packages
@@ -115,6 +122,23 @@ test: all $(UNIT_TESTS) $(TOOL_TESTS) $(SERVER_TESTS)
 	@.ci/peers redis-7.0 || true
 	@.ci/test $(UNIT_TESTS) $(TOOL_TESTS) $(SERVER_TESTS)
 
+FUZZ_SECONDS ?= 600
+FUZZ_WRAPS := mallocx xallocx mmap fsync fdatasync glob
+
+fuzzers: $(FUZZERS)
+
+# Unlike gcc, clang 14 has no macro for AddressSanitizer.
+fuzz: $(BUILD)/bin/snug-server $(BUILD)/tests/fuzz/seeds
+	@$(MAKE) fuzzers BUILD=build/fuzz CC='$(CLANG)' CFLAGS='-O1 -g' \
+		CPPFLAGS=-D__SANITIZE_ADDRESS__ SANITIZE=fuzzer-no-link,address,undefined
+	@$(BUILD)/tests/fuzz/seeds build/fuzz/corpus
+	@tests/fuzz/run.sh build/fuzz $(FUZZ_SECONDS) $(FUZZ)
+
+SOAK_SECONDS ?= 1200
+
+soak: all peers $(BUILD)/tests/server/soak_test
+	SOAK_SECONDS=$(SOAK_SECONDS) $(BUILD)/tests/server/soak_test
+
 peers: packages
 	@.ci/peers
 
@@ -127,7 +151,8 @@ lint: packages $(SKELETON)
 # Only what the goals need. SKIP_PACKAGES=1 installs nothing.
 packages:
 	@.ci/packages build $(if $(findstring test,$(MAKECMDGOALS)),test interop) \
-		$(if $(filter peers bench,$(MAKECMDGOALS)),interop) \
+		$(if $(filter fuzz,$(MAKECMDGOALS)),test fuzz) $(if $(filter soak,$(MAKECMDGOALS)),test) \
+		$(if $(filter peers bench soak,$(MAKECMDGOALS)),interop) \
 		$(if $(filter lint,$(MAKECMDGOALS)),test lint)
 
 clean:
