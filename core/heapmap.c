@@ -5,10 +5,13 @@
 #define WATCH_PERIOD (10 * SECOND)
 #define LOOK_PERIOD (100 * MILLISECOND)
 #define SHORTEST_REST (400 * MILLISECOND)
+#define CREDIT (60 * SECOND) /* of the allowance for haste, that can be saved up */
 
 enum {
-    REST_FACTOR = 500, /* times the CPU time */
-    PASS_SHARE = 5,    /* of which a census may take one part */
+    REST_FACTOR = 500,  /* times the CPU time */
+    HASTE_FACTOR = 250, /* likewise, over all censuses */
+    HASTE_SHARE = 50,   /* one such part of the heap's bytes must have come or gone */
+    PASS_SHARE = 5,     /* of which a census may take one part */
 };
 
 void heapmap_init(struct heapmap *map)
@@ -18,9 +21,12 @@ void heapmap_init(struct heapmap *map)
 
 void heapmap_stop(struct heapmap *map)
 {
+    int64_t solvent = map->solvent;
+
     if (map->chart)
         chart_destroy(map->chart);
     heapmap_init(map);
+    map->solvent = solvent;
 }
 
 /* After the objects have changed, the next flush of jemalloc's caches may still free slabs. So may
@@ -50,6 +56,9 @@ static void begin_census(struct server *server)
     map->began = map->rested = server->now;
     map->pass_cpu_ns = server->defrag.stats.cpu_ns;
     map->outdated = false;
+    map->bytes = server->heap->movable_bytes;
+    if (map->solvent < server->now - CREDIT)
+        map->solvent = server->now - CREDIT;
 }
 
 static void run_slice(struct server *server)
@@ -62,6 +71,7 @@ static void run_slice(struct server *server)
     bool ended = chart_advance(map->chart, now + engine->options.slice_us * MICROSECOND * 3 / 4);
     cpu += clock_ns(CLOCK_THREAD_CPUTIME_ID);
     map->rested += cpu * REST_FACTOR;
+    map->solvent += cpu * HASTE_FACTOR;
     map->due = now + cpu * 100 / defrag_lend_budget(engine, now, cpu);
     if (ended) {
         map->due += SHORTEST_REST;
@@ -70,15 +80,25 @@ static void run_slice(struct server *server)
     }
 }
 
+static bool is_reshaped(const struct server *server)
+{
+    size_t now = server->heap->movable_bytes, drawn = server->heapmap.bytes;
+
+    return (now > drawn ? now - drawn : drawn - now) > drawn / HASTE_SHARE;
+}
+
 static bool is_census_wanted(struct server *server)
 {
     struct heapmap *map = &server->heapmap;
-    int64_t pass_cpu_ns = server->defrag.stats.cpu_ns;
+    int64_t earned = (server->defrag.stats.cpu_ns - map->pass_cpu_ns) / (PASS_SHARE - 1);
 
-    if (pass_cpu_ns > map->pass_cpu_ns)
-        map->rested -= (pass_cpu_ns - map->pass_cpu_ns) * REST_FACTOR / (PASS_SHARE - 1);
-    map->pass_cpu_ns = pass_cpu_ns;
-    return map->outdated && server->now >= map->rested;
+    if (earned > 0) {
+        map->rested -= earned * REST_FACTOR;
+        map->solvent -= earned * HASTE_FACTOR;
+    }
+    map->pass_cpu_ns = server->defrag.stats.cpu_ns;
+    return map->outdated &&
+           (server->now >= map->rested || (server->now >= map->solvent && is_reshaped(server)));
 }
 
 void heapmap_run(struct server *server)

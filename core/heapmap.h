@@ -2,8 +2,9 @@
  *
  * A census runs in slices, at the defrag engine's highest effort, so that it shows nearly one
  * moment. Then it rests for long enough to have cost 0.2% of the CPU, and until the heap has
- * changed. During a pass it is paid from the pass's budget and may take a fifth of that, so the
- * pass can be watched.
+ * changed. While the data grows or shrinks fast it cuts that rest short, from savings that keep it
+ * to 0.4% in the long run. During a pass it is paid from the pass's budget and may take a fifth of
+ * that, so the pass can be watched.
  */
 #pragma once
 
@@ -19,8 +20,10 @@ struct heapmap {
     int64_t current; /* when the heap was last as the picture shows it, or NEVER */
     int64_t began;   /* the census under way, or NEVER */
     int64_t rested;
+    int64_t solvent;     /* when all censuses so far will have cost 0.4% */
     int64_t pass_cpu_ns; /* that has shortened the rest already */
 
+    size_t bytes;   /* of the data, when the last census began */
     bool outdated;  /* since the last census began */
     uint64_t state; /* these two as they were last seen */
     int64_t tidy_cpu_ns;
