@@ -147,7 +147,8 @@ static bool move_to_libc(struct site *site)
 /*
  * From 6.11 on, x86-64 returns from a probed function through a system call of its own. Until
  * 6.12.14 and 6.13.3 seccomp filters saw that call, and Docker's and systemd's then killed the
- * process. Trying it out is what must not happen, so this one thing goes by the version.
+ * process (CVE-2025-21834). Trying it out is what must not happen, so this one thing goes by the
+ * version.
  */
 static bool return_probes_are_safe(pid_t pid, struct error *error)
 {
