@@ -4,9 +4,11 @@
 #include <netdb.h>
 #include <netinet/tcp.h>
 #include <openssl/err.h>
+#include <openssl/pem.h>
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
 #include <poll.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -152,10 +154,29 @@ static bool may_retry(struct transport *transport, ssize_t result, short event, 
     return awaited && await(transport, awaited, deadline, error);
 }
 
+/* The user is asked once. Later links are opened by other threads, while a screen has the terminal.
+ */
+static int give_passphrase(char *out, int size, int writing, void *context)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static char passphrase[PEM_BUFSIZE];
+    static int length; /* negative if the user gave none */
+
+    pthread_mutex_lock(&lock);
+    if (length == 0)
+        length = PEM_def_callback(passphrase, sizeof passphrase, writing, context) ?: -1;
+    pthread_mutex_unlock(&lock);
+    if (length < 0 || length > size)
+        return -1;
+    memcpy(out, passphrase, (size_t)length);
+    return length;
+}
+
 static bool load_files(SSL_CTX *context, const struct tls_settings *tls, struct error *error)
 {
     const char *key = tls->key ? tls->key : tls->cert;
 
+    SSL_CTX_set_default_passwd_cb(context, give_passphrase);
     if (tls->cacert && !SSL_CTX_load_verify_file(context, tls->cacert))
         return error_set(error, "cannot use --cacert %s: %s", tls->cacert, tls_reason());
     if (!tls->cacert && !tls->insecure)
