@@ -1,5 +1,8 @@
 #include "doctor/kernel.h"
 
+#include "doctor/clock.h"
+#include "doctor/snapshot.h"
+
 #define COUNT KERNEL_UNIT_COUNT
 #define BYTES KERNEL_UNIT_BYTES
 #define NS KERNEL_UNIT_NS
@@ -75,11 +78,16 @@ const char *const kernel_source_names[KERNEL_SOURCES] = {
     [TRACED_ALLOCS] = "allocations",
 };
 
-struct phrase kernel_phrase(enum kernel_unit unit, uint64_t value)
+double kernel_count(const struct kernel_figures *figures, enum kernel_counter counter)
 {
-    if (unit == NS)
-        return as_latency((double)value);
-    return unit == BYTES ? as_size((double)value) : as_count((double)value);
+    return kernel_knows(figures, &kernel_counter_rows[counter])
+               ? (double)figures->counts.counters[counter]
+               : NAN;
+}
+
+struct phrase kernel_phrase(enum kernel_unit unit, double value)
+{
+    return unit == NS ? as_latency(value) : unit == BYTES ? as_size(value) : as_count(value);
 }
 
 static void subtract_each(uint64_t *later, const uint64_t *earlier, size_t count)
@@ -143,4 +151,28 @@ const struct kernel_fork *kernel_fork(const struct kernel_figures *figures, size
     if (age >= least(forks, KERNEL_FORKS_KEPT))
         return NULL;
     return &figures->counts.forks[(figures->earlier_forks + forks - 1 - age) % KERNEL_FORKS_KEPT];
+}
+
+void kernel_note(const struct kernel_figures *figures, struct snapshot *snapshot)
+{
+    double *f = snapshot->figures;
+
+    snapshot_forget(snapshot, SOURCE_KERNEL, NULL);
+    f[F_TRACED_SECONDS] = clock_seconds(figures->span_ns);
+    f[F_TRACED_FAULTS] = kernel_count(figures, KERNEL_FAULTS);
+    f[F_TRACED_COW] = kernel_count(figures, KERNEL_COW_BYTES);
+    f[F_TRACED_RELEASED] = kernel_count(figures, KERNEL_DONTNEED_BYTES) +
+                           kernel_count(figures, KERNEL_FREE_BYTES) +
+                           kernel_count(figures, KERNEL_MUNMAP_BYTES);
+    for (enum kernel_timer i = KERNEL_DIRECT_RECLAIM; i <= KERNEL_COMPACTION; i++) {
+        const struct kernel_histogram *stalls = &figures->counts.timers[i];
+
+        if (!kernel_knows(figures, &kernel_timer_rows[i]))
+            continue;
+        f[F_TRACED_STALLED] =
+            known_or(f[F_TRACED_STALLED], 0) + clock_seconds((int64_t)stalls->total_ns);
+        f[F_TRACED_WORST_STALL] =
+            fmax(f[F_TRACED_WORST_STALL], clock_seconds((int64_t)stalls->max_ns));
+    }
+    snapshot_mark_read(snapshot, SOURCE_KERNEL);
 }

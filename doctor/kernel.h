@@ -148,8 +148,11 @@ static inline bool kernel_knows(const struct kernel_figures *figures, const stru
     return figures->present[row->source];
 }
 
+/* A counter's value, or NaN if its source is absent. */
+double kernel_count(const struct kernel_figures *figures, enum kernel_counter counter);
+
 /* A value as people read it. */
-struct phrase kernel_phrase(enum kernel_unit unit, uint64_t value);
+struct phrase kernel_phrase(enum kernel_unit unit, double value);
 
 /* Leaves in `later` what happened since `earlier`, a reading of the same tracer. */
 void kernel_subtract(struct kernel_figures *later, const struct kernel_figures *earlier);
@@ -159,3 +162,8 @@ uint64_t kernel_quantile(const struct kernel_histogram *histogram, double fracti
 
 /* The forks of the span, latest first. NULL past the last one that is kept. */
 const struct kernel_fork *kernel_fork(const struct kernel_figures *figures, size_t age);
+
+struct snapshot;
+
+/* Makes the span the snapshot's part from SOURCE_KERNEL, which is evidence for the rules. */
+void kernel_note(const struct kernel_figures *figures, struct snapshot *snapshot);

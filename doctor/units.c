@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 
 static const struct phrase unknown = {"?"};
 
@@ -37,6 +38,13 @@ struct phrase as_size(double bytes)
     return scaled(bytes, 1024, units, sizeof units / sizeof *units);
 }
 
+struct phrase as_class(double bytes)
+{
+    if (!(bytes < 1024 * 1024))
+        return as_size(bytes);
+    return fmod(bytes, 1024) == 0 ? phrase_of(bytes / 1024, 0, " KB") : phrase_of(bytes, 0, " B");
+}
+
 struct phrase as_latency(double ns)
 {
     static const char *const units[] = {" ns", " us", " ms", " s"};
@@ -44,9 +52,14 @@ struct phrase as_latency(double ns)
     return scaled(ns, 1000, units, sizeof units / sizeof *units);
 }
 
+struct phrase as_whole(double count)
+{
+    return phrase_of(round(count), 0, "");
+}
+
 struct phrase as_count(double count)
 {
-    struct phrase phrase = phrase_of(round(count), 0, "");
+    struct phrase phrase = as_whole(count);
     char *first = phrase.text + (phrase.text[0] == '-');
 
     for (char *group = strchr(first, '\0'); group - first > 3;) {
@@ -55,6 +68,20 @@ struct phrase as_count(double count)
         *group = ',';
     }
     return phrase;
+}
+
+struct phrase as_brief(double count)
+{
+    static const char *const units[] = {"", "k", "M", "G", "T", "P", "E"};
+
+    if (count > 0 && count < 0.95)
+        return phrase_of(count, 1, "");
+    return scaled(count, 1000, units, sizeof units / sizeof *units);
+}
+
+struct phrase as_ratio(double ratio)
+{
+    return phrase_of(ratio, ratio < 100 ? 2 : 0, "");
 }
 
 struct phrase as_percent(double share)
@@ -73,4 +100,14 @@ struct phrase as_duration(double seconds)
     if (seconds < 48 * 3600)
         return phrase_of(seconds / 3600, 1, " h");
     return phrase_of(seconds / 86400, 0, " days");
+}
+
+struct phrase as_clock(double time)
+{
+    struct phrase phrase = unknown;
+    struct tm local;
+
+    if (fabs(time) < 1e18 && localtime_r(&(time_t){(time_t)time}, &local))
+        strftime(phrase.text, sizeof phrase.text, "%T", &local);
+    return phrase;
 }

@@ -10,9 +10,16 @@
 
 #include "tui/views/panels.h"
 
+/* How many rounds of a node's were seen, and how many lines printed. */
+struct progress {
+    size_t rounds, lines;
+};
+
 struct printer {
     bool json;
-    int name_width; /* 0 for a lone server, whose name is left out */
+    int name_width;            /* 0 for a lone server, whose name is left out */
+    struct progress *progress; /* of each node */
+    size_t count;
 };
 
 /* "39.2G": one word, for awk. */
@@ -25,15 +32,6 @@ static struct phrase as_short_size(double bytes)
         space[0] = space[1];
         space[1] = '\0';
     }
-    return phrase;
-}
-
-static struct phrase as_whole(double number)
-{
-    struct phrase phrase = {"?"};
-
-    if (fabs(number) < 1e18)
-        snprintf(phrase.text, sizeof phrase.text, "%.0f", number);
     return phrase;
 }
 
@@ -194,26 +192,35 @@ static bool print_line(const struct printer *printer, const struct node *node, b
     return !ferror(stdout);
 }
 
-/* How many rounds of a node's were seen, and how many lines printed. */
-struct tally {
-    size_t rounds, lines;
-};
+/* A cluster may gain nodes at any time. */
+static bool keep_up(struct printer *printer, const struct watch *watch, struct error *error)
+{
+    struct progress *progress = reallocarray(printer->progress, watch->count, sizeof *progress);
+
+    if (!progress)
+        return error_set(error, "out of memory");
+    printer->progress = progress;
+    while (printer->count < watch->count)
+        progress[printer->count++] = (struct progress){0};
+    for (size_t i = 0; i < watch->count && (watch->count > 1 || watch->clustered); i++)
+        printer->name_width = (int)fmax(printer->name_width, text_width(watch->nodes[i].name));
+    return true;
+}
 
 /* Returns whether any node has lines still to come. */
-static bool print_news(const struct printer *printer, const struct watch *watch,
-                       struct tally *tallies, uint64_t count)
+static bool print_news(const struct printer *printer, const struct watch *watch, uint64_t count)
 {
     bool more = false;
 
-    for (size_t i = 0; i < watch->count; i++) {
-        struct tally *tally = &tallies[i];
+    for (size_t i = 0; i < printer->count; i++) {
+        struct progress *progress = &printer->progress[i];
 
-        if (tally->rounds != watch->nodes[i].rounds && tally->lines < count) {
+        if (progress->rounds != watch->nodes[i].rounds && progress->lines < count) {
             if (!print_line(printer, &watch->nodes[i], watch->replaying))
                 return false;
-            *tally = (struct tally){watch->nodes[i].rounds, tally->lines + 1};
+            *progress = (struct progress){watch->nodes[i].rounds, progress->lines + 1};
         }
-        more |= tally->lines < count;
+        more |= progress->lines < count;
     }
     return more;
 }
@@ -221,23 +228,18 @@ static bool print_news(const struct printer *printer, const struct watch *watch,
 bool top_print_lines(struct watch *watch, uint64_t count, bool json, struct error *error)
 {
     struct printer printer = {.json = json};
-    struct tally *tallies = calloc(watch->count, sizeof *tallies);
-    bool sound = true;
+    bool sound = keep_up(&printer, watch, error);
 
-    if (!tallies)
-        return error_set(error, "out of memory");
-    for (size_t i = 0; i < watch->count && watch->count > 1; i++)
-        printer.name_width = (int)fmax(printer.name_width, text_width(watch->nodes[i].name));
-    if (!json)
+    if (sound && !json)
         print_titles(&printer);
-    while (sound && print_news(&printer, watch, tallies, count ? count : UINT64_MAX)) {
+    while (sound && print_news(&printer, watch, count ? count : UINT64_MAX)) {
         if (!watch->replaying) {
             poll(&(struct pollfd){watch->bell, POLLIN, 0}, 1, -1);
-            sound = watch_update(watch, error);
+            sound = watch_update(watch, error) && keep_up(&printer, watch, error);
         } else if (!playback_step(&watch->playback)) {
             break;
         }
     }
-    free(tallies);
+    free(printer.progress);
     return sound;
 }

@@ -24,20 +24,18 @@ static const struct column {
 
 static struct phrase as_time(uint64_t ns)
 {
-    return kernel_phrase(KERNEL_UNIT_NS, ns);
+    return as_latency((double)ns);
 }
 
 static struct phrase as_number(uint64_t count)
 {
-    return kernel_phrase(KERNEL_UNIT_COUNT, count);
+    return as_count((double)count);
 }
 
 static struct phrase counter_phrase(const struct kernel_figures *figures, size_t counter)
 {
-    const struct kernel_row *row = &kernel_counter_rows[counter];
-
-    return kernel_knows(figures, row) ? kernel_phrase(row->unit, figures->counts.counters[counter])
-                                      : (struct phrase){"?"};
+    return kernel_phrase(kernel_counter_rows[counter].unit,
+                         kernel_count(figures, (enum kernel_counter)counter));
 }
 
 static void print_start(pid_t pid, const struct kernel_figures *figures)

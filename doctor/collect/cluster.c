@@ -158,3 +158,27 @@ struct address cluster_address(const struct cluster_node *node, const struct add
 {
     return node->myself ? *origin : address_of_node(origin, node->host, node->port);
 }
+
+void primaries_add(struct primaries *others, const struct snapshot *other)
+{
+    const double *f = other->figures;
+
+    if (!(f[F_SLOTS] > 0))
+        return;
+    others->count++;
+    others->slots += f[F_SLOTS];
+    others->used += f[F_USED];
+    others->keys += f[F_KEYS];
+}
+
+void primaries_compare(const struct primaries *others, struct snapshot *snapshot)
+{
+    double *f = snapshot->figures;
+
+    if (!(f[F_SLOTS] > 0) || others->count == 0)
+        return;
+    f[F_OTHERS_SLOTS] = others->slots / others->count;
+    f[F_OTHERS_USED] = others->used / others->count;
+    f[F_OTHERS_KEYS] = others->keys / others->count;
+    snapshot_mark_read(snapshot, SOURCE_CLUSTER);
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "doctor/collect/link.h"
+#include "doctor/snapshot.h"
 
 struct cluster_node {
     char id[41];
@@ -29,3 +30,13 @@ void cluster_free(struct cluster *cluster);
 
 /* For the node that was asked this is `origin` itself, which is known to work. */
 struct address cluster_address(const struct cluster_node *node, const struct address *origin);
+
+/* Sums over the nodes that one is compared with. Starts as zeros. */
+struct primaries {
+    double count, slots, used, keys;
+};
+
+/* Both pass over a snapshot whose F_SLOTS is unknown or zero. */
+void primaries_add(struct primaries *others, const struct snapshot *other);
+/* Notes their means in the snapshot, for the rules. */
+void primaries_compare(const struct primaries *others, struct snapshot *snapshot);

@@ -37,29 +37,6 @@ void ward_free(struct ward *ward)
     *ward = (struct ward){0};
 }
 
-static void note_trace(struct snapshot *snapshot, const struct kernel_figures *traced)
-{
-    static const enum kernel_timer stalls[] = {KERNEL_DIRECT_RECLAIM, KERNEL_CGROUP_RECLAIM,
-                                               KERNEL_COMPACTION};
-    const uint64_t *counters = traced->counts.counters;
-    double *f = snapshot->figures;
-
-    f[F_TRACED_SECONDS] = clock_seconds(traced->span_ns);
-    f[F_TRACED_FAULTS] = (double)counters[KERNEL_FAULTS];
-    f[F_TRACED_COW] = (double)counters[KERNEL_COW_BYTES];
-    f[F_TRACED_RELEASED] = (double)(counters[KERNEL_DONTNEED_BYTES] + counters[KERNEL_FREE_BYTES] +
-                                    counters[KERNEL_MUNMAP_BYTES]);
-    f[F_TRACED_STALLED] = f[F_TRACED_WORST_STALL] = 0;
-    for (size_t i = 0; i < sizeof stalls / sizeof *stalls; i++) {
-        const struct kernel_histogram *timer = &traced->counts.timers[stalls[i]];
-
-        f[F_TRACED_STALLED] += clock_seconds((int64_t)timer->total_ns);
-        f[F_TRACED_WORST_STALL] =
-            fmax(f[F_TRACED_WORST_STALL], clock_seconds((int64_t)timer->max_ns));
-    }
-    snapshot_mark_read(snapshot, SOURCE_KERNEL);
-}
-
 static void let_time_pass(const struct examine_options *options, struct snapshot *snapshot)
 {
     struct tracer *tracer = NULL;
@@ -76,7 +53,7 @@ static void let_time_pass(const struct examine_options *options, struct snapshot
     clock_sleep((int64_t)(options->interval * NS_PER_SECOND));
     if (tracer) {
         tracer_read(tracer, &traced);
-        note_trace(snapshot, &traced);
+        kernel_note(&traced, snapshot);
         tracer_close(tracer);
     }
 }
@@ -156,26 +133,13 @@ static void *make_round(void *argument)
 
 static void compare_primaries(const struct ward *ward)
 {
-    static const enum figure compared[][2] = {
-        {F_SLOTS, F_OTHERS_SLOTS}, {F_USED, F_OTHERS_USED}, {F_KEYS, F_OTHERS_KEYS}};
-    const struct patient *end = ward->patients + ward->count;
+    for (size_t i = 0; i < ward->count; i++) {
+        struct primaries others = {0};
 
-    for (size_t i = 0; i < sizeof compared / sizeof *compared; i++) {
-        double sum = 0, primaries = 0;
-
-        for (const struct patient *patient = ward->patients; patient < end; patient++)
-            if (patient->now.figures[F_SLOTS] > 0) {
-                sum += patient->now.figures[compared[i][0]];
-                primaries++;
-            }
-        for (struct patient *patient = ward->patients; patient < end; patient++) {
-            double *f = patient->now.figures;
-
-            if (f[F_SLOTS] > 0 && primaries > 1) {
-                f[compared[i][1]] = (sum - f[compared[i][0]]) / (primaries - 1);
-                snapshot_mark_read(&patient->now, SOURCE_CLUSTER);
-            }
-        }
+        for (size_t j = 0; j < ward->count; j++)
+            if (j != i)
+                primaries_add(&others, &ward->patients[j].now);
+        primaries_compare(&others, &ward->patients[i].now);
     }
 }
 

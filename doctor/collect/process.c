@@ -1,25 +1,21 @@
 #include "doctor/collect/process.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "doctor/clock.h"
+#include "doctor/proc_file.h"
 
 /* Zero if the process is gone: one that runs always has pages. */
 static uint64_t resident_pages(pid_t pid)
 {
-    char path[32];
-    snprintf(path, sizeof path, "/proc/%d/statm", pid);
-    FILE *statm = fopen(path, "re");
-    if (!statm)
-        return 0;
+    struct proc_file statm;
 
-    char line[128];
-    const char *second_field = fgets(line, sizeof line, statm) ? strchr(line, ' ') : NULL;
-    fclose(statm);
+    proc_file_read(&statm, "/proc/%d/statm", pid);
+
+    const char *second_field = strchr(statm.text, ' ');
     return second_field ? strtoull(second_field, NULL, 10) : 0;
 }
 

@@ -33,6 +33,8 @@ struct recording {
     struct frame *frames;
     struct node *nodes;
     size_t count, node_count, damaged;
+    json_t *survey; /* the last that a later frame borrowed, since it is most of a frame */
+    size_t survey_frame;
     char name[];
 };
 
@@ -178,6 +180,7 @@ void recording_close(struct recording *recording)
     if (!recording)
         return;
     fclose(recording->stream);
+    json_decref(recording->survey);
     free(recording->text);
     free(recording->frames);
     free(recording->nodes);
@@ -200,18 +203,27 @@ static json_t *parse_frame(struct recording *recording, size_t index, struct err
     return json;
 }
 
+static json_t *survey_of(struct recording *recording, size_t index, struct error *error)
+{
+    if (!recording->survey || recording->survey_frame != index) {
+        json_t *json = parse_frame(recording, index, error);
+
+        json_decref(recording->survey);
+        recording->survey = json_incref(json_object_get(json, "survey"));
+        recording->survey_frame = index;
+        json_decref(json);
+    }
+    return recording->survey;
+}
+
 bool recording_read(struct recording *recording, size_t index, struct snapshot *snapshot,
                     struct error *error)
 {
     size_t survey = recording->frames[index].survey;
     json_t *json = parse_frame(recording, index, error);
 
-    if (json && survey != index) {
-        json_t *earlier = parse_frame(recording, survey, error);
-
-        json_object_set(json, "survey", json_object_get(earlier, "survey"));
-        json_decref(earlier);
-    }
+    if (json && survey != index)
+        json_object_set(json, "survey", survey_of(recording, survey, error));
 
     bool read = json && snapshot_from_json(json, snapshot, error);
     json_decref(json);
@@ -231,16 +243,6 @@ double recording_time(const struct recording *recording, size_t index)
 size_t recording_node(const struct recording *recording, size_t index)
 {
     return recording->frames[index].node;
-}
-
-/* Clocks are set back and nodes disagree, so the times need not be in order. */
-size_t recording_seek(const struct recording *recording, double time)
-{
-    size_t index = 0;
-
-    while (index + 1 < recording->count && !(recording->frames[index].taken >= time))
-        index++;
-    return index;
 }
 
 size_t recording_nodes(const struct recording *recording)

@@ -25,8 +25,6 @@ bool recording_read(struct recording *recording, size_t index, struct snapshot *
 /* From the index alone. A snapshot's time may be unknown. */
 double recording_time(const struct recording *recording, size_t index);
 size_t recording_node(const struct recording *recording, size_t index);
-/* The first snapshot that was taken at this Unix time or later, or else the last. */
-size_t recording_seek(const struct recording *recording, double time);
 
 /* Nodes are the servers in it, told apart by their addresses and numbered as they first appear. */
 size_t recording_nodes(const struct recording *recording);

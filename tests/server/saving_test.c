@@ -258,24 +258,6 @@ static void killing_the_server_as_it_saves_leaves_a_file_that_loads(void **state
 
 /* ---- The child ---- */
 
-/* As in ps, or 0 if there is no such process. */
-static char state_of(pid_t pid)
-{
-    FILE *file = fopen(test_format("/proc/%d/stat", pid), "re");
-    char state = 0;
-
-    if (file && fscanf(file, "%*d %*s %c", &state) != 1)
-        state = 0;
-    if (file)
-        fclose(file);
-    return state;
-}
-
-static bool has_ended(pid_t pid)
-{
-    return !state_of(pid) || state_of(pid) == 'Z';
-}
-
 static pid_t latest_child(const struct server *server)
 {
     static const char label[] = "started by pid ";
@@ -297,11 +279,11 @@ static pid_t try_to_freeze_child(struct node node)
 
     pid_t child = latest_child(node.server);
     const char *temporary = test_format("/proc/%d/cwd/temp-%d.rdb", child, child);
-    wait_until(count_paths(temporary) || has_ended(child));
-    if (has_ended(child))
+    wait_until(count_paths(temporary) || pid_has_ended(child));
+    if (pid_has_ended(child))
         return 0;
     kill(child, SIGSTOP);
-    wait_until(state_of(child) == 'T' || has_ended(child));
+    wait_until(pid_state(child) == 'T' || pid_has_ended(child));
     if (count_paths(temporary))
         return child;
     kill(child, SIGCONT);
@@ -329,7 +311,7 @@ static void a_child_holds_no_socket_and_dies_with_the_server(void **state)
     assert_reply(node.client, "QUIT", "+OK");
     assert_true(client_is_closed(node.client));
     process_signal(node.server->process, SIGKILL);
-    wait_until(has_ended(child));
+    wait_until(pid_has_ended(child));
 }
 
 static void there_is_one_child_and_what_it_copies_is_reported(void **state)

@@ -73,12 +73,15 @@ static void every_view_fills_the_screen(void **state)
 static void the_kernel_view_traces_or_says_why_not(void **state)
 {
     struct server *server = server_start(SNUG, NULL);
-    struct screen *screen = open_top(server, 80, 24, "");
+    const char *path = test_format("%s/record.jsonl", test_folder());
+    struct screen *screen =
+        screen_open(80, 24, "snug top -p %d --interval 0.2 --record %s", server->port, path);
     struct process *trace =
         process_run(ARGV(build_path("bin/snug"), "trace", "--pid",
                          test_format("%d", process_id(server->process)), "--duration", "0.01"));
 
     (void)state;
+    screen_await(screen, "Activity");
     screen_press(screen, "BTab");
     if (process_wait(trace) == 0) {
         screen_await(screen, "traced for");
@@ -88,6 +91,9 @@ static void the_kernel_view_traces_or_says_why_not(void **state)
         wait_until(!strstr(process_stdout(process_run(ARGV(
                                "ls", "-l", test_format("/proc/%d/fd", screen_program(screen))))),
                            "bpf"));
+        /* What the rules are given still has the trace, in the other views too. */
+        wait_until(text_matches(process_stdout(process_run(ARGV("tail", "-1", path))),
+                                "\"traced_faults\":[1-9].*\"traced_stall_seconds\""));
     } else {
         screen_await(screen, "cannot be traced");
     }

@@ -20,6 +20,14 @@ static struct screen *open_top(const struct server *server, const char *options)
     return screen;
 }
 
+static const char *output_of(const char *const argv[])
+{
+    struct process *process = process_run(argv);
+
+    assert_int_equal(process_wait(process), 0);
+    return process_stdout(process);
+}
+
 static struct server *start_again(struct server *server)
 {
     return server_start(SNUG, ARGV("--port", server->port_text));
@@ -78,13 +86,6 @@ static void the_timeline_keeps_a_finding_that_has_gone(void **state)
     screen_quit(screen);
 }
 
-static bool has_ended(pid_t pid)
-{
-    struct process *status = process_run(ARGV("cat", test_format("/proc/%d/stat", pid)));
-
-    return process_wait(status) != 0 || strstr(process_stdout(status), ") Z ");
-}
-
 static void it_ends_with_its_terminal_even_if_deaf_to_hangups(void **state)
 {
     struct screen *screen =
@@ -95,7 +96,7 @@ static void it_ends_with_its_terminal_even_if_deaf_to_hangups(void **state)
 
     pid_t top = screen_program(screen);
     kill((pid_t)strtol(screen_fact(screen, "pid"), NULL, 10), SIGKILL);
-    wait_until(has_ended(top));
+    wait_until(pid_has_ended(top));
 }
 
 static void an_action_is_sent_only_after_a_yes(void **state)
@@ -120,6 +121,41 @@ static void an_action_is_sent_only_after_a_yes(void **state)
     screen_await(screen, "of 12%");
     screen_press(screen, "p", "y");
     screen_await(screen, "MEMORY DEFRAG: OK");
+    screen_quit(screen);
+}
+
+static void an_answer_names_its_own_command(void **state)
+{
+    struct screen *screen = open_top(server_start(SNUG, NULL), "");
+
+    (void)state;
+    screen_press(screen, "uyd");
+    assert_contains(screen_await(screen, ": OK"), "MEMORY PURGE: OK");
+    screen_press(screen, "n");
+    screen_quit(screen);
+}
+
+static void over_tls_it_connects_again_without_asking_for_the_passphrase(void **state)
+{
+    const char *pem = make_certificate("localhost"), *key = test_format("%s.key", pem);
+    int port = reserve_port();
+    struct client *client = client_connect(
+        server_start(REDIS_7, ARGV("--tls-port", test_format("%d", port), "--tls-cert-file", pem,
+                                   "--tls-key-file", pem, "--tls-ca-cert-file", pem)));
+
+    (void)state;
+    output_of(
+        ARGV("openssl", "pkey", "-in", pem, "-out", key, "-aes128", "-passout", "pass:sesame"));
+
+    struct screen *screen = screen_open(
+        80, 24, "snug top -u rediss://127.0.0.1:%d --cacert %s --cert %s --key %s --interval 0.1",
+        port, pem, pem, key);
+    screen_await(screen, "pass phrase");
+    screen_press(screen, "sesame", "Enter");
+    screen_await(screen, " 0 keys");
+    assert_reply(client, "CLIENT KILL TYPE normal", "1");
+    assert_reply(client, "MSET a 1 b 2", "+OK");
+    screen_await(screen, " 2 keys");
     screen_quit(screen);
 }
 
@@ -169,27 +205,6 @@ static void several_servers_are_listed_and_opened(void **state)
     screen_quit(screen);
 }
 
-static void a_cluster_node_brings_in_the_others(void **state)
-{
-    const char *buses[] = {test_format("%d", reserve_port()), test_format("%d", reserve_port())};
-    struct server *nodes[2];
-
-    (void)state;
-    for (size_t i = 0; i < 2; i++)
-        nodes[i] =
-            server_start(REDIS_8, ARGV("--cluster-enabled", "yes", "--cluster-port", buses[i]));
-
-    struct client *client = client_connect(nodes[0]);
-    assert_reply(client, test_format("CLUSTER MEET 127.0.0.1 %d %s", nodes[1]->port, buses[1]),
-                 "+OK");
-    wait_until(!strstr(client_call(client, "CLUSTER NODES")->text, "handshake"));
-
-    struct screen *screen = screen_open(80, 24, "snug top -p %d", nodes[0]->port);
-    for (size_t i = 0; i < 2; i++)
-        screen_await(screen, test_format("│ 127.0.0.1:%d +primary", nodes[i]->port));
-    screen_quit(screen);
-}
-
 static size_t count_lines(const char *text)
 {
     size_t lines = 0;
@@ -197,14 +212,6 @@ static size_t count_lines(const char *text)
     for (; *text; text++)
         lines += *text == '\n';
     return lines;
-}
-
-static const char *output_of(const char *const argv[])
-{
-    struct process *process = process_run(argv);
-
-    assert_int_equal(process_wait(process), 0);
-    return process_stdout(process);
 }
 
 static void a_recording_is_appended_to_and_replayed_though_cut(void **state)
@@ -358,10 +365,11 @@ int main(void)
         TEST(the_timeline_keeps_a_finding_that_has_gone),
         TEST(it_ends_with_its_terminal_even_if_deaf_to_hangups),
         TEST(an_action_is_sent_only_after_a_yes),
+        TEST(an_answer_names_its_own_command),
+        TEST(over_tls_it_connects_again_without_asking_for_the_passphrase),
         TEST(read_only_removes_the_actions),
         TEST(a_peer_is_offered_what_it_has_and_may_refuse),
         TEST(several_servers_are_listed_and_opened),
-        TEST(a_cluster_node_brings_in_the_others),
         TEST(a_recording_is_appended_to_and_replayed_though_cut),
         TEST(json_lines_tell_of_a_loss_and_a_restart),
         TEST(a_closed_pipe_ends_it_quietly),

@@ -1,7 +1,5 @@
 /* `snug trace` on snug, Redis and Valkey, against their own figures. */
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "tests/support/node.h"
@@ -38,29 +36,17 @@ static const char *value_of(size_t size)
     return memset(test_alloc(size + 1), 'v', size);
 }
 
-/* Zero if the server has no child. */
-static pid_t child_of(struct node node)
-{
-    pid_t server = process_id(node.server->process);
-    FILE *children = fopen(test_format("/proc/%d/task/%d/children", server, server), "re");
-    char line[32] = "";
-
-    assert_non_null(children);
-    bool has_one = fgets(line, sizeof line, children);
-    fclose(children);
-    return has_one ? (pid_t)strtol(line, NULL, 10) : 0;
-}
-
 /* Holds the child, so that the first writes fall within its life. False if it was too quick. */
 static bool trace_a_save(struct node node, json_t **totals)
 {
     struct process *tracer = trace(node, NULL);
+    pid_t server = process_id(node.server->process);
 
     assert_reply(node.client, "BGSAVE", "+Background saving started");
-    pid_t child = child_of(node);
+    pid_t child = pid_child(server);
     if (child && kill(child, SIGSTOP) == 0) {
         for_keys(node, "SETRANGE", 30000, 2, "500 changed");
-        if (child_of(node) == child)
+        if (pid_child(server) == child)
             kill(child, SIGCONT);
     }
     wait_until(info_integer(node.client, "rdb_bgsave_in_progress") == 0);
@@ -88,7 +74,8 @@ static void a_save_copies_what_the_server_says(void **state)
 static void expiry_is_timed_and_eviction_only_on_request(void **state)
 {
     struct node node = start(state);
-    struct process *plain = trace(node, NULL), *with_eviction = trace(node, ARGV("--eviction"));
+    struct process *plain = trace(node, ARGV(FEW_PROBES));
+    struct process *with_eviction = trace(node, ARGV(FEW_PROBES, "--eviction"));
 
     for_keys(node, "SET", BATCH, 1, "v PX 1");
     wait_until(info_integer(node.client, "expired_keys") == BATCH);
@@ -107,7 +94,7 @@ static void expiry_is_timed_and_eviction_only_on_request(void **state)
 static void defrag_slices_are_timed(void **state)
 {
     struct node node = start(state);
-    struct process *tracer = trace(node, NULL);
+    struct process *tracer = trace(node, ARGV(FEW_PROBES));
 
     for_keys(node, "SET", 40000, 1, value_of(200));
     for_keys(node, "DEL", 40000, 2, "");
@@ -140,7 +127,7 @@ static void allocations_are_counted_by_size_class(void **state)
     struct node node = start(state);
 
     for_keys(node, "SET", 4 * BATCH, 1, value_of(300));
-    struct process *tracer = trace(node, ARGV("--allocs", "--duration", "60"));
+    struct process *tracer = trace(node, ARGV(FEW_PROBES, "--allocs", "--duration", "60"));
     assert_reply(node.client, "FLUSHALL SYNC", "+OK");
     for_keys(node, "SET", 4 * BATCH, 1, value_of(1700));
     for_keys(node, "GETDEL", 4 * BATCH, 2, "");
@@ -161,7 +148,8 @@ static void allocations_are_counted_by_size_class(void **state)
 static void connection_flags_find_a_local_server(void **state)
 {
     struct server *server = start(state).server;
-    const char *const *flags[] = {ARGV("-p", server->port_text), ARGV("-s", server->socket_path)};
+    const char *const *flags[] = {ARGV(FEW_PROBES, "-p", server->port_text),
+                                  ARGV(FEW_PROBES, "-s", server->socket_path)};
 
     for (size_t i = 0; i < COUNT_OF(flags); i++)
         assert_int_equal(traced(tracing_stop(tracing_start(0, flags[i])), "pid"),
@@ -174,7 +162,7 @@ static void it_works_from_inside_a_pid_namespace(void **state)
     (void)state;
     const char *script = "\"$1\" --port 0 --unixsocket socket >log & "
                          "until [ -S socket ]; do sleep 0.01; done; "
-                         "exec \"$0\" trace --json --interval 0.05 --pid $!";
+                         "exec \"$0\" trace " FEW_PROBES " --json --interval 0.05 --pid $!";
 
     require_tracing();
     struct process *tracer =

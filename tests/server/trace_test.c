@@ -14,6 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "tests/support/doctor.h"
 #include "tests/support/tracing.h"
 
 #define PAGE ((long long)sysconf(_SC_PAGESIZE))
@@ -139,11 +140,7 @@ struct faults {
 
 static struct faults faults_in_proc(pid_t pid)
 {
-    struct process *cut =
-        process_run(ARGV("cut", "-d ", "-f10,12", test_format("/proc/%d/stat", pid)));
-    char *rest;
-    long long minor = strtoll(process_stdout(cut), &rest, 10);
-    return (struct faults){minor, strtoll(rest, NULL, 10)};
+    return (struct faults){pid_stat(pid, 10), pid_stat(pid, 12)};
 }
 
 /* Traces the script's second step. Whatever that is, its faults must be those that /proc counts. */
@@ -169,12 +166,7 @@ static json_t *trace_script_with(void (*script)(void), long clone_flags,
 
 static json_t *trace_script(void (*script)(void))
 {
-    return trace_script_with(script, 0, NULL);
-}
-
-static const char *word(const json_t *line, const char *key)
-{
-    return json_string_value(json_object_get(line, key));
+    return trace_script_with(script, 0, ARGV(FEW_PROBES));
 }
 
 /* ---- Faults ---- */
@@ -217,7 +209,7 @@ static void touch_indirectly(void)
 static void pages_read_first_or_filled_by_the_kernel_are_no_copies(void **state)
 {
     (void)state;
-    json_t *totals = trace_script(touch_indirectly);
+    json_t *totals = trace_script_with(touch_indirectly, 0, NULL);
     assert_within(2, traced(totals, "first_touch_faults"), 3 * PAGES);
     assert_within(2, traced(totals, "other_faults"), PAGES);
 }
@@ -291,7 +283,7 @@ static void write_around_a_fork(void)
 static void only_pages_that_are_copied_count_as_copied(void **state)
 {
     (void)state;
-    json_t *totals = trace_script(write_around_a_fork);
+    json_t *totals = trace_script_with(write_around_a_fork, 0, NULL);
     json_t *fork = json_array_get(json_object_get(totals, "latest_forks"), 0);
 
     assert_int_equal(traced(totals, "forks"), 1);
@@ -422,13 +414,13 @@ static void a_full_cgroup_shows_as_stalls_and_then_a_kill(void **state)
     struct child *child = child_start(grow, 0);
 
     assert_true(write_file(group, "cgroup.procs", test_format("%d", child->pid)));
-    struct process *tracer = tracing_start(child->pid, NULL);
+    struct process *tracer = tracing_start(child->pid, ARGV(FEW_PROBES));
     assert_false(child_step(child));
 
     json_t *totals = tracing_totals(tracer);
     assert_int_equal(traced(totals, "oom_kills"), 1);
     assert_true(traced(totals, "cgroup_reclaim.count") > 0);
-    assert_string_equal(word(totals, "ended_by"), "exit");
+    assert_string_equal(text_in(totals, "ended_by"), "exit");
 }
 
 /* ---- The command ---- */
@@ -438,7 +430,7 @@ static void intervals_add_up_to_the_totals_of_a_target_that_exits(void **state)
     (void)state;
     struct child *child = child_start(touch, 0);
     struct child *bystander = child_start(touch, 0);
-    struct process *tracer = tracing_start(child->pid, ARGV("--interval", "0.01"));
+    struct process *tracer = tracing_start(child->pid, ARGV(FEW_PROBES, "--interval", "0.01"));
 
     assert_true(child_step(bystander) && child_step(child));
     wait_until(strchr(process_stdout(tracer), '\n'));
@@ -451,18 +443,19 @@ static void intervals_add_up_to_the_totals_of_a_target_that_exits(void **state)
     assert_int_equal(sum, traced(totals, "page_faults"));
     assert_within(2, sum, PAGES);
     assert_int_equal(traced(totals, "oom_kills"), 0);
-    assert_string_equal(word(totals, "ended_by"), "exit");
+    assert_string_equal(text_in(totals, "ended_by"), "exit");
 }
 
 static void a_missing_source_is_null_and_has_a_note(void **state)
 {
     (void)state;
     struct child *child = child_start(touch, 0);
-    json_t *totals = tracing_totals(tracing_start(child->pid, ARGV("--duration", "0.05")));
+    json_t *totals =
+        tracing_totals(tracing_start(child->pid, ARGV(FEW_PROBES, "--duration", "0.05")));
 
-    assert_string_equal(word(totals, "ended_by"), "duration");
+    assert_string_equal(text_in(totals, "ended_by"), "duration");
     assert_true(json_is_null(json_object_get(totals, "expiry")));
-    assert_contains(test_adopt(json_dumps(json_object_get(totals, "notes"), 0)),
+    assert_contains(text_in(totals, "notes"),
                     "expiry cycles: the program does not export activeExpireCycle");
 }
 
@@ -470,9 +463,9 @@ static void sigterm_prints_the_totals_as_text(void **state)
 {
     (void)state;
     struct child *child = child_start(map_advise_and_unmap, 0);
-    struct process *tracer =
-        process_start(ARGV(SNUG_PROGRAM, "trace", "--pid", test_format("%d", child->pid)),
-                      (struct process_options){0});
+    struct process *tracer = process_start(
+        ARGV(SNUG_PROGRAM, "trace", FEW_PROBES, "--pid", test_format("%d", child->pid)),
+        (struct process_options){0});
 
     wait_until(strstr(process_stdout(tracer), "first touch"));
     assert_true(child_step(child));

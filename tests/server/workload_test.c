@@ -360,17 +360,6 @@ static void server_text_is_escaped(void **state)
     assert_null(strchr(process_stderr(process), '\033'));
 }
 
-static bool is_running(long pid)
-{
-    char line[256] = "";
-    FILE *stat = fopen(test_format("/proc/%ld/stat", pid), "re");
-    if (!stat)
-        return false;
-    bool running = fgets(line, sizeof line, stat) && !strstr(line, ") Z ");
-    fclose(stat);
-    return running;
-}
-
 static void the_server_goes_with_the_runner(void **state)
 {
     int signal_number = *(const int *)*state;
@@ -380,11 +369,11 @@ static void the_server_goes_with_the_runner(void **state)
                                   NULL);
     wait_until(strstr(process_stdout(run.process), "\npid "));
     long server = strtol(strstr(process_stdout(run.process), "\npid ") + 5, NULL, 10);
-    assert_true(is_running(server));
+    assert_false(pid_has_ended((pid_t)server));
 
     process_signal(run.process, signal_number);
     assert_int_equal(process_wait(run.process), 128 + signal_number);
-    wait_until(!is_running(server));
+    wait_until(pid_has_ended((pid_t)server));
     if (signal_number != SIGKILL)
         assert_true(is_empty(run.temporary));
 }

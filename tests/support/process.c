@@ -193,3 +193,45 @@ void process_type(struct process *process, const char *keys)
 {
     assert_int_equal(write(process->terminal, keys, strlen(keys)), strlen(keys));
 }
+
+/* Empty if the process has gone. */
+static const char *read_proc(pid_t pid, const char *name)
+{
+    FILE *file = fopen(test_format("/proc/%d/%s", pid, name), "re");
+    char line[1024];
+    bool any = file && fgets(line, sizeof line, file);
+
+    if (file)
+        fclose(file);
+    return any ? test_format("%s", line) : "";
+}
+
+char pid_state(pid_t pid)
+{
+    const char *name_end = strrchr(read_proc(pid, "stat"), ')');
+
+    return name_end ? name_end[2] : 0;
+}
+
+bool pid_has_ended(pid_t pid)
+{
+    char state = pid_state(pid);
+
+    return !state || state == 'Z';
+}
+
+long long pid_stat(pid_t pid, int field)
+{
+    const char *at = strrchr(read_proc(pid, "stat"), ')');
+
+    for (int i = 2; at && i < field; i++)
+        at = strchr(at + 1, ' ');
+    if (!at)
+        test_fail("process %d has no field %d", pid, field);
+    return strtoll(at, NULL, 10);
+}
+
+pid_t pid_child(pid_t pid)
+{
+    return (pid_t)strtol(read_proc(pid, test_format("task/%d/children", pid)), NULL, 10);
+}

@@ -36,3 +36,13 @@ const char *process_stderr(struct process *process);
 
 /* Types on the process's terminal. */
 void process_type(struct process *process, const char *keys);
+
+/* From /proc, of any process. */
+
+/* As in ps, or 0 if there is no such process. */
+char pid_state(pid_t pid);
+bool pid_has_ended(pid_t pid); /* though it may not have been waited for */
+/* A field of /proc/PID/stat after the third, as proc(5) numbers them. */
+long long pid_stat(pid_t pid, int field);
+/* Its first child, or 0. */
+pid_t pid_child(pid_t pid);

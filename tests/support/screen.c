@@ -155,13 +155,10 @@ const char *screen_await_no(struct screen *screen, const char *pattern)
 
 pid_t screen_program(struct screen *screen)
 {
-    const char *shell = screen_fact(screen, "pane_pid");
-    struct process *cat =
-        process_run(ARGV("cat", test_format("/proc/%s/task/%s/children", shell, shell)));
-    long pid = strtol(process_stdout(cat), NULL, 10);
+    pid_t pid = pid_child((pid_t)strtol(screen_fact(screen, "pane_pid"), NULL, 10));
 
     assert_true(pid > 1);
-    return (pid_t)pid;
+    return pid;
 }
 
 void screen_await_exit(struct screen *screen, int status)

@@ -143,3 +143,16 @@ void server_stop(struct server *server)
     if (status != 0)
         test_fail("%s exited with status %d", names[server->kind], status);
 }
+
+const char *make_certificate(const char *name)
+{
+    const char *path = test_format("%s/both.pem", test_folder());
+
+    test_require("/usr/bin/openssl", "apt-get install openssl");
+    assert_int_equal(
+        process_wait(process_run(ARGV("openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
+                                      "ec_paramgen_curve:prime256v1", "-nodes", "-keyout", path,
+                                      "-out", path, "-subj", test_format("/CN=%s", name)))),
+        0);
+    return path;
+}

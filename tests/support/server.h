@@ -53,3 +53,6 @@ const char *server_program(enum server_kind kind);
 
 /* A loopback port that, until the test ends, only a listener with SO_REUSEADDR can take. */
 int reserve_port(void);
+
+/* Returns a file with a new self-signed certificate for the name, and its key. */
+const char *make_certificate(const char *name);

@@ -13,8 +13,8 @@ void require_tracing(void)
         return;
 
     struct process *trial =
-        process_run(ARGV(build_path("bin/snug"), "trace", "--json", "--duration", "0.01", "--pid",
-                         test_format("%d", getpid())));
+        process_run(ARGV(build_path("bin/snug"), "trace", FEW_PROBES, "--json", "--duration",
+                         "0.01", "--pid", test_format("%d", getpid())));
     const char *complaint = process_stderr(trial);
     known_to_work = !strstr(complaint, "needs privilege") && !strstr(complaint, "BTF");
     if (known_to_work)

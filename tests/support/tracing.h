@@ -6,6 +6,10 @@
 #include "tests/support/process.h"
 #include "tests/support/test.h"
 
+/* The kernel takes most of a second to remove the uprobes in the C library. This option sets none,
+ * for tests that are not about system calls. */
+#define FEW_PROBES "--raw-syscalls"
+
 void require_tracing(void);
 
 /* Returns once counting has begun. `options` is NULL or ARGV(...); with pid 0 they name a server.

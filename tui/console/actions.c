@@ -109,8 +109,11 @@ void action_press(struct console *console, int key)
         press_in_budget(console, key);
     } else if (key == 'y' || key == 'Y') {
         console->mode = MODE_VIEW;
-        watch_send(console->watch, console->command);
-        console_say(console, STYLE_MUTED, "%s: awaiting the answer", console->command);
+        if (watch_send(console->watch, console->command))
+            console_say(console, STYLE_MUTED, "%s: awaiting the answer", console->command);
+        else
+            console_say(console, STYLE_CRITICAL, "%s: not sent, since another command is waiting",
+                        console->command);
     }
 }
 

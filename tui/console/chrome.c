@@ -131,6 +131,8 @@ static void draw_progress(const struct playback *playback, struct area line)
         put_right(&line, STYLE_STRONG, " the end ");
     else
         put_right(&line, STYLE_STRONG, " %6gx ", playback->speed);
+    if (playback->past_missing)
+        put_right(&line, STYLE_WARNING, " reading the past ");
     put_right(&line, STYLE_MUTED, " %s", as_clock(playback->end).text);
     bar_meter(line, length > 0 ? (reached - playback->start) / length : 1, STYLE_ACCENT);
 }

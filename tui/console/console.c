@@ -43,7 +43,7 @@ struct scene console_scene(const struct console *console)
         .node = &nodes[watch->focus],
         .closeup = console->still_closeup ? console->still_closeup : watch->closeup,
         .nodes = nodes,
-        .node_count = watch->count,
+        .node_count = console->still_nodes ? console->still_count : watch->count,
         .seconds = console->seconds > 0 ? console->seconds : fitting_seconds(&nodes[watch->focus]),
         .replaying = watch->replaying,
     };
@@ -82,6 +82,7 @@ static void freeze(struct console *console)
 {
     const struct watch *watch = console->watch;
 
+    console->still_count = watch->count;
     console->still_nodes = calloc(watch->count, sizeof *watch->nodes);
     console->still_closeup = malloc(sizeof *watch->closeup);
     if (console->still_nodes && console->still_closeup) {
@@ -169,8 +170,7 @@ static double take_news(struct console *console)
         snprintf(console->caption, sizeof console->caption, "The recording has ended: %s", why);
     }
     if (watch->answer[0])
-        console_say(console, watch->refused ? STYLE_CRITICAL : STYLE_GOOD, "%s: %s",
-                    console->command, watch->answer);
+        console_say(console, watch->refused ? STYLE_CRITICAL : STYLE_GOOD, "%s", watch->answer);
     watch->answer[0] = '\0';
     return INFINITY;
 }

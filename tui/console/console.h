@@ -58,13 +58,14 @@ struct console {
 
     /* While a live screen is paused, it shows these copies. The closeup goes with its view. */
     struct node *still_nodes;
+    size_t still_count;
     struct closeup *still_closeup;
 
     const char *consequence; /* of the command that awaits a yes */
     char command[COMMAND_SIZE];
     char budget[3];
 
-    char message[COMMAND_SIZE + ANSWER_SIZE];
+    char message[ANSWER_SIZE];
     enum style message_style;
     int64_t message_until;
 };

@@ -84,7 +84,7 @@ static void draw_classes(const struct scene *scene, struct view_state *state, st
     const struct snapshot *now = &scene->node->now;
     const struct table_rows rows = {columns,    now->bin_count, now,
                                     fill_class, RECLAIMABLE,    "The server holds no data."};
-    double held = 0, waste = 0, reclaimable = 0;
+    struct bin_totals totals = total_bins(now);
     char note[160];
 
     if (area.height >= 4 * CHARTS_HEIGHT)
@@ -94,13 +94,8 @@ static void draw_classes(const struct scene *scene, struct view_state *state, st
                 "The server does not tell its size classes.");
         return;
     }
-    for (const struct bin *bin = now->bins; bin < now->bins + now->bin_count; bin++) {
-        held += bin->slabs * bin_slab_bytes(bin);
-        waste += bin_waste(bin);
-        reclaimable += bin_reclaimable(bin);
-    }
-    snprintf(note, sizeof note, "%s in slabs, %s waste, %s reclaimable", as_size(held).text,
-             as_size(waste).text, as_size(reclaimable).text);
+    snprintf(note, sizeof note, "%s in slabs, %s waste, %s reclaimable", as_size(totals.slabs).text,
+             as_size(totals.waste).text, as_size(totals.reclaimable).text);
     draw_pane(state, 0, area, "Size classes", note, &rows);
 }
 

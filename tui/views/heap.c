@@ -136,19 +136,15 @@ static void draw_occupancy(const struct scene *scene, struct area area, const ch
 {
     const struct snapshot *now = &scene->node->now;
     struct area inside = area_frame(area, "Occupancy by size class", "not a map of addresses");
-    double slabs = 0, live = 0;
+    struct bin_totals totals = total_bins(now);
 
     if (!(now->sources & FROM(BINS))) {
         put_gap(inside, now, SOURCE_BINS, "The server does not tell its size classes.");
         return;
     }
-    for (const struct bin *bin = now->bins; bin < now->bins + now->bin_count; bin++) {
-        slabs += bin->slabs * bin_slab_bytes(bin);
-        live += bin->live * bin->size;
-    }
 
     struct area line = cut_top(&inside, 1);
-    put_totals(&line, slabs, live);
+    put_totals(&line, totals.slabs, totals.slabs - totals.waste);
     put_pair(&line, "defrag", STYLE_STRONG, defrag_state(now));
     line = cut_bottom(&inside, 1);
     if (inside.width <= CLASS_LABEL_WIDTH)

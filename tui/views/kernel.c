@@ -27,10 +27,7 @@ static struct phrase (*const formats[])(double) = {
 
 static double rate_of(const struct closeup *closeup, enum kernel_counter counter, size_t age)
 {
-    return age < closeup->rate_count &&
-                   kernel_knows(&closeup->totals, &kernel_counter_rows[counter])
-               ? closeup->rates[age][counter]
-               : NAN;
+    return age < closeup->rate_count ? closeup->rates[age][counter] : NAN;
 }
 
 static const struct column counter_columns[] = {
@@ -49,8 +46,7 @@ static void fill_counter(const void *context, size_t index, struct cell *cells)
 
     *cells++ = cell_text(STYLE_PLAIN, "%s", row->name);
     *cells++ = cell_number(rate_of(counters->closeup, counter, 0), formats[row->unit]);
-    *cells = cell_number(kernel_knows(totals, row) ? (double)totals->counts.counters[counter] : NAN,
-                         formats[row->unit]);
+    *cells = cell_number(kernel_count(totals, counter), formats[row->unit]);
 }
 
 static const struct column timer_columns[] = {

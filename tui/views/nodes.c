@@ -34,7 +34,7 @@ static void fill_node(const void *context, size_t row, struct cell *cells)
     *cells++ = cell_text(STYLE_STRONG, "%s", node->name);
     *cells++ =
         cell_text(STYLE_PLAIN, "%s %s", heard ? snapshot_product(now) : "-", snapshot_version(now));
-    *cells++ = cell_text(STYLE_MUTED, "%s", role_of(now));
+    *cells++ = cell_text(STYLE_MUTED, "%s", node->departed ? "removed" : role_of(now));
     *cells++ = cell_number(now->figures[F_USED], as_size);
     *cells++ = cell_number(now->figures[F_RSS], as_size);
     *cells++ = cell_number(now->figures[F_RATIO], as_ratio);

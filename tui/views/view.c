@@ -1,54 +1,20 @@
 #include "tui/views/view.h"
 
 #include <string.h>
-#include <time.h>
 
 #include "tui/widgets/chart.h"
 
-struct phrase as_ratio(double ratio)
+struct bin_totals total_bins(const struct snapshot *snapshot)
 {
-    struct phrase phrase = {"?"};
+    struct bin_totals totals = {0};
 
-    if (ratio < 1e9)
-        snprintf(phrase.text, sizeof phrase.text, "%.*f", ratio < 100 ? 2 : 0, ratio);
-    return phrase;
-}
-
-struct phrase as_brief(double count)
-{
-    static const char *const units[] = {"", "k", "M", "G", "T", "P", "E"};
-    struct phrase phrase = {"?"};
-    size_t unit = 0;
-
-    if (!(count < 1e20))
-        return phrase;
-    for (; count >= 999.5; unit++)
-        count /= 1000;
-
-    int decimals = unit ? (count < 9.995) + (count < 99.95) : count > 0 && count < 0.95;
-    snprintf(phrase.text, sizeof phrase.text, "%.*f%s", decimals, count, units[unit]);
-    return phrase;
-}
-
-struct phrase as_class(double bytes)
-{
-    struct phrase phrase = as_size(bytes);
-    bool whole = fmod(bytes, 1024) == 0;
-
-    if (bytes < 1024 * 1024)
-        snprintf(phrase.text, sizeof phrase.text, "%.0f %s", whole ? bytes / 1024 : bytes,
-                 whole ? "KB" : "B");
-    return phrase;
-}
-
-struct phrase as_clock(double time)
-{
-    struct phrase phrase = {"?"};
-    struct tm local;
-
-    if (known(time) && localtime_r(&(time_t){(time_t)time}, &local))
-        strftime(phrase.text, sizeof phrase.text, "%T", &local);
-    return phrase;
+    for (const struct bin *bin = snapshot->bins; bin < snapshot->bins + snapshot->bin_count;
+         bin++) {
+        totals.slabs += bin->slabs * bin_slab_bytes(bin);
+        totals.waste += bin_waste(bin);
+        totals.reclaimable += bin_reclaimable(bin);
+    }
+    return totals;
 }
 
 const char *role_of(const struct snapshot *snapshot)

@@ -48,18 +48,17 @@ extern const struct view overview_view, classes_view, heap_view, keys_view, doct
 
 /* What the views share. */
 
-struct phrase as_ratio(double ratio);
-/* "950", "12.3k", "4.56M" */
-struct phrase as_brief(double count);
-/* A size class, exactly: "1280 B", "10 KB". */
-struct phrase as_class(double bytes);
-/* The local time of day. */
-struct phrase as_clock(double time);
-
 static inline double bin_fullness(const struct bin *bin)
 {
     return bin->live / (bin->slabs * bin->regions);
 }
+
+/* In bytes. */
+struct bin_totals {
+    double slabs, waste, reclaimable;
+};
+
+struct bin_totals total_bins(const struct snapshot *snapshot);
 
 /* "primary" or "replica". */
 const char *role_of(const struct snapshot *snapshot);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "doctor/collect/heapmap.h"
-#include "doctor/kernel.h"
 #include "doctor/snapshot.h"
+#include "doctor/trace/tracer.h"
 
 enum want {
     WANT_BINS = 1 << 0, /* at every interval, and not just now and then */
@@ -31,11 +31,21 @@ struct closeup {
     size_t rate_count;
 };
 
-struct tracer;
+void closeup_clear(struct closeup *closeup);
 
-/* Renews what is wanted of a server that collect() has just seen. `*tracer` starts as NULL, and is
- * open only while the kernel is wanted. */
-void closeup_renew(struct closeup *closeup, unsigned wants, struct link *link,
-                   const struct snapshot *snapshot, struct tracer **tracer);
-/* Empties it, and closes the tracer. */
-void closeup_reset(struct closeup *closeup, struct tracer **tracer);
+/* A closeup, and what it takes to renew it. Starts as zeros. */
+struct lens {
+    struct closeup closeup;
+    struct tracer *tracer; /* only while the kernel is wanted */
+    struct kernel_figures
+        marks[2]; /* earlier totals; the doctor is told what came since the older */
+};
+
+/* Brings the heap map up to date, or starts the trace, of a server that collect() has just seen.
+ * What has been refused is not tried again until a reset. */
+void lens_aim(struct lens *lens, unsigned wants, struct link *link,
+              const struct snapshot *snapshot);
+/* Reads the open tracer, and notes the last half minute or so in the snapshot. Never blocks. */
+void lens_read_trace(struct lens *lens, struct snapshot *snapshot);
+/* Clears the closeup, and closes the tracer. */
+void lens_reset(struct lens *lens);

@@ -20,8 +20,8 @@
 #define CENSUS_POLL 0.25   /* while the first heap map is being made */
 #define SURVEY_PERIOD 10.0 /* between samples of the keys */
 #define SURVEY_LIMIT 0.7
-#define SURVEY_LIFE 120.0 /* after which a sample would mislead the doctor */
-#define GRACE 0.2         /* for the threads to end */
+#define EVIDENCE_LIFE 120.0 /* after which a sample or a trace would mislead the doctor */
+#define GRACE 0.2           /* for the threads to end */
 
 enum {
     SURVEY_KEYS = 3000,
@@ -31,13 +31,12 @@ enum {
 /* The thread's own. */
 struct visitor {
     struct link *link;
-    struct tracer *tracer;
     struct snapshot snapshot;
-    struct closeup closeup;
+    struct lens lens;
     unsigned wants;
     struct rota rota;
     double interval;
-    double surveyed;
+    double surveyed, traced; /* when the snapshot last got those parts */
 };
 
 struct feed {
@@ -51,7 +50,7 @@ struct feed {
     pthread_cond_t changed;
     double interval;
     atomic_uint wants;
-    atomic_bool stopping;
+    atomic_bool wants_cluster, stopping;
     char command[COMMAND_SIZE];
     double command_given, busy_since;
 
@@ -99,39 +98,42 @@ static void post_closeup(struct feed *feed)
 {
     pthread_mutex_lock(&feed->lock);
     feed->new_closeup = feed->wants == feed->visitor.wants;
-    feed->closeup = feed->visitor.closeup;
+    feed->closeup = feed->visitor.lens.closeup;
     ring(feed);
 }
 
-static void post_answer(struct feed *feed, const char *answer, bool refused)
+static void post_answer(struct feed *feed, const char *command, const char *answer, bool refused)
 {
+    char *text = feed->news.answer;
+
     pthread_mutex_lock(&feed->lock);
-    escape_line(feed->news.answer, sizeof feed->news.answer, answer);
+    size_t length = (size_t)sprintf(text, "%s: ", command);
+    escape_line(text + length, ANSWER_SIZE - length, answer);
     feed->news.refused = refused;
     ring(feed);
 }
 
-static void send_command(struct feed *feed, char *command, double given)
+static void send_command(struct feed *feed, const char *command, double given)
 {
     struct visitor *visitor = &feed->visitor;
+    char copy[COMMAND_SIZE], *rest = memcpy(copy, command, sizeof copy);
     const char *words[COMMAND_WORDS];
     int count = 0;
     struct error error;
 
     if (!visitor->link || seconds_now() - given > SLOW) {
-        post_answer(feed, "not sent, since the server does not answer", true);
+        post_answer(feed, command, "not sent, since the server does not answer", true);
         return;
     }
-    while (command && count < COMMAND_WORDS)
-        words[count++] = strsep(&command, " ");
+    while (rest && count < COMMAND_WORDS)
+        words[count++] = strsep(&rest, " ");
     link_queue(visitor->link, count, words, NULL);
 
     const redisReply *reply = link_read(visitor->link, &error);
-    post_answer(feed,
-                !reply       ? error.text
-                : reply->str ? reply->str
-                             : "done",
-                !reply || link_refusal(visitor->link));
+    if (reply)
+        post_answer(feed, command, reply->str ?: "done", link_refusal(visitor->link));
+    else
+        post_answer(feed, command, error.text, true);
     visitor->rota = (struct rota){0};
 }
 
@@ -173,44 +175,72 @@ static void hang_up(struct visitor *visitor)
 {
     link_close(visitor->link);
     visitor->link = NULL;
-    closeup_reset(&visitor->closeup, &visitor->tracer);
+    lens_reset(&visitor->lens);
     snapshot_init(&visitor->snapshot);
     visitor->rota = (struct rota){0};
     visitor->surveyed = -INFINITY;
 }
 
+/* What a view has gathered outlasts it for a while, so that it can be seen in the Doctor view. */
+static void renew_evidence(struct visitor *visitor)
+{
+    double now = seconds_now();
+
+    if (visitor->lens.tracer) {
+        lens_read_trace(&visitor->lens, &visitor->snapshot);
+        visitor->traced = now;
+    }
+    if (now - visitor->traced > EVIDENCE_LIFE)
+        snapshot_forget(&visitor->snapshot, SOURCE_KERNEL, NULL);
+    if (now - visitor->surveyed > EVIDENCE_LIFE && !(visitor->wants & WANT_KEYS))
+        snapshot_forget(&visitor->snapshot, SOURCE_KEYS, NULL);
+}
+
+static void list_cluster(struct feed *feed)
+{
+    struct cluster cluster;
+    struct error ignored;
+
+    if (!cluster_discover(feed->visitor.link, &cluster, &ignored))
+        return;
+    pthread_mutex_lock(&feed->lock);
+    cluster_free(&feed->news.cluster);
+    feed->news.cluster = cluster;
+    ring(feed);
+}
+
 static bool visit(struct feed *feed, bool *round, struct error *error)
 {
     struct visitor *visitor = &feed->visitor;
-    double survey_age = seconds_now() - visitor->surveyed;
 
     if (!visitor->link && !(visitor->link = link_open(&feed->address, error)))
         return false;
-    if (survey_age > SURVEY_LIFE && !(visitor->wants & WANT_KEYS))
-        snapshot_forget(&visitor->snapshot, SOURCE_KEYS, NULL);
     if (!rota_collect(&visitor->rota, visitor->link, constant_sources(visitor), visitor->interval,
                       &visitor->snapshot, error))
         return false;
+    renew_evidence(visitor);
     post_figures(feed, *round);
     *round = false;
 
+    if (atomic_exchange(&feed->wants_cluster, false))
+        list_cluster(feed);
     if (visitor->wants & (WANT_HEAPMAP | WANT_KERNEL)) {
-        closeup_renew(&visitor->closeup, visitor->wants, visitor->link, &visitor->snapshot,
-                      &visitor->tracer);
+        lens_aim(&visitor->lens, visitor->wants, visitor->link, &visitor->snapshot);
         post_closeup(feed);
     }
-    return !(visitor->wants & WANT_KEYS) || survey_age < SURVEY_PERIOD || survey(feed, error);
+    return !(visitor->wants & WANT_KEYS) || seconds_now() - visitor->surveyed < SURVEY_PERIOD ||
+           survey(feed, error);
 }
 
 /* How long to wait, at most, whatever the interval. */
 static double patience_of(const struct visitor *visitor)
 {
-    bool mapping = visitor->wants & WANT_HEAPMAP && !visitor->closeup.reason[0] &&
+    bool mapping = visitor->wants & WANT_HEAPMAP && !visitor->lens.closeup.reason[0] &&
                    snapshot_flavour(&visitor->snapshot) == FLAVOUR_SNUG;
 
     /* The server drops a heap map that is not asked for every ten seconds. */
     if (visitor->link && mapping)
-        return visitor->closeup.heapmap.ready ? 5 : CENSUS_POLL;
+        return visitor->lens.closeup.heapmap.ready ? 5 : CENSUS_POLL;
     return visitor->link ? INFINITY : RETRY;
 }
 
@@ -255,7 +285,7 @@ static bool take_turn(struct feed *feed, double *last_round)
     if (feed->stopping)
         return false;
     if (wants != visitor->wants)
-        closeup_reset(&visitor->closeup, &visitor->tracer);
+        lens_reset(&visitor->lens);
     visitor->wants = wants;
     if (command[0])
         send_command(feed, command, given);
@@ -274,18 +304,22 @@ static void *run(void *argument)
     for (double last_round = -INFINITY; take_turn(feed, &last_round);)
         continue;
     hang_up(&feed->visitor);
+    cluster_free(&feed->news.cluster); /* nobody fetches from a feed that is stopping */
     return NULL;
 }
 
 /* ---- Its owner ---- */
 
-/* The thread inherits a mask of all signals, so that they all reach its owner. */
+/* The thread inherits a mask of all signals, so that they all reach its owner. A fault cannot, and
+ * while blocked would end the process without giving the terminal back. */
 static int start_thread(struct feed *feed)
 {
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL};
     sigset_t all, former;
 
     sigfillset(&all);
-    sigdelset(&all, SIGSEGV);
+    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
+        sigdelset(&all, faults[i]);
     pthread_sigmask(SIG_BLOCK, &all, &former);
     int cause = pthread_create(&feed->thread, NULL, run, feed);
     pthread_sigmask(SIG_SETMASK, &former, NULL);
@@ -356,12 +390,22 @@ void feed_set_wants(struct feed *feed, unsigned wants)
     unlock_and_wake(feed);
 }
 
-void feed_send(struct feed *feed, const char *command)
+void feed_want_cluster(struct feed *feed)
+{
+    feed->wants_cluster = true;
+}
+
+bool feed_send(struct feed *feed, const char *command)
 {
     pthread_mutex_lock(&feed->lock);
-    snprintf(feed->command, sizeof feed->command, "%s", command);
-    feed->command_given = seconds_now();
+    bool vacant = !feed->command[0];
+
+    if (vacant) {
+        snprintf(feed->command, sizeof feed->command, "%s", command);
+        feed->command_given = seconds_now();
+    }
     unlock_and_wake(feed);
+    return vacant;
 }
 
 struct news feed_fetch(struct feed *feed, struct snapshot *snapshot, struct closeup *closeup)
@@ -377,6 +421,7 @@ struct news feed_fetch(struct feed *feed, struct snapshot *snapshot, struct clos
         strcpy(news.trouble, "the server is slow to answer");
     feed->news.figures = feed->news.round = feed->new_closeup = false;
     feed->news.answer[0] = '\0';
+    feed->news.cluster = (struct cluster){0};
     pthread_mutex_unlock(&feed->lock);
     return news;
 }

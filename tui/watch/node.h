@@ -13,6 +13,7 @@ struct node {
     char name[WORD_SIZE];
     char trouble[TROUBLE_SIZE]; /* why its figures are stale, escaped; or empty */
     bool has_figures;
+    bool departed;       /* its cluster no longer lists it */
     size_t rounds;       /* the intervals that have brought figures, or trouble */
     double restarted_at; /* when a restart was last seen; or unknown */
 

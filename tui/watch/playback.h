@@ -1,4 +1,7 @@
-/* Plays a recording into nodes, as feeds would have filled them. */
+/* Plays a recording into nodes, as feeds would have filled them.
+ *
+ * A seek plays only the last minute before its target. The history and the timeline before that
+ * come from a second set of nodes, which trails behind and reads every snapshot in spare time. */
 #pragma once
 
 #include <stdint.h>
@@ -12,12 +15,13 @@ struct playback {
     double position; /* that the nodes are at, or are on their way to */
     double speed;
     bool paused;
+    bool past_missing; /* after a seek beyond the trailing nodes, until they have caught up */
 
     /* Private. */
     struct recording *recording;
-    struct node *nodes;
+    struct node *nodes, *trailing;
     struct moment *moments;
-    size_t next; /* the snapshot to play */
+    size_t next, trailed; /* the snapshots that each set is to be given */
     int64_t clock;
 };
 
@@ -34,5 +38,5 @@ bool playback_step(struct playback *playback);
 void playback_seek(struct playback *playback, double time);
 
 bool playback_has_ended(const struct playback *playback);
-/* The time that the nodes have reached, which lags behind a long seek. */
+/* The time that the nodes have reached, which may lag behind a seek. */
 double playback_reached(const struct playback *playback);

@@ -23,10 +23,15 @@ struct watch {
     char answer[ANSWER_SIZE];
     bool refused;
 
-    /* Private. */
-    struct feed **feeds;
-    size_t feed_count;
+    bool clustered; /* then more nodes may come, and those here may move, at any update */
+
+    /* Private to this folder. */
+    struct feed **feeds; /* these two are NULL for a replay */
+    struct member *members;
     unsigned wants;
+    struct address origin; /* of the cluster: the server that was named, and its index */
+    size_t named;
+    int64_t listed_at;
 };
 
 /* One of the servers must answer now. With `spread`, a lone cluster node brings in its cluster.
@@ -43,4 +48,5 @@ bool watch_update(struct watch *watch, struct error *error);
 /* What a view wants is gathered from one node only. */
 void watch_focus(struct watch *watch, size_t node, unsigned wants);
 void watch_set_interval(struct watch *watch, double interval);
-void watch_send(struct watch *watch, const char *command); /* to the node in focus */
+/* To the node in focus, as feed_send(). */
+bool watch_send(struct watch *watch, const char *command);

@@ -1,4 +1,5 @@
 /* The arithmetic on the kernel's figures. */
+#include "doctor/diagnosis.h"
 #include "doctor/kernel.h"
 #include "tests/support/test.h"
 
@@ -57,12 +58,33 @@ static void an_interval_lists_only_its_own_forks(void **state)
     assert_null(kernel_fork(&later, 2));
 }
 
+static void stalls_become_a_finding_and_an_absent_source_stays_unknown(void **state)
+{
+    static struct kernel_figures figures = {.span_ns = 1000000000};
+    static struct snapshot snapshot;
+    static struct diagnosis diagnosis;
+
+    (void)state;
+    snapshot_init(&snapshot);
+    kernel_note(&figures, &snapshot);
+    assert_false(known(snapshot.figures[F_TRACED_COW]) ||
+                 known(snapshot.figures[F_TRACED_STALLED]));
+
+    figures.present[TRACED_CGROUP_RECLAIM] = true;
+    add(&figures.counts.timers[KERNEL_CGROUP_RECLAIM], 30000000, 2);
+    kernel_note(&figures, &snapshot);
+    diagnose(&diagnosis, &snapshot, NULL);
+    assert_int_equal(diagnosis.finding_count, 1);
+    assert_string_equal(diagnosis.findings[0].id, "reclaim-stalls");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(quantiles_are_at_most_a_quarter_high),
         cmocka_unit_test(an_interval_does_not_inherit_an_earlier_maximum),
         cmocka_unit_test(an_interval_lists_only_its_own_forks),
+        cmocka_unit_test(stalls_become_a_finding_and_an_absent_source_stays_unknown),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

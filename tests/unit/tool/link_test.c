@@ -95,19 +95,6 @@ static void an_absent_server_is_named(void **state __attribute__((unused)))
     assert_refused(&address, "No such file");
 }
 
-static const char *make_certificate(const char *name)
-{
-    const char *path = test_format("%s/both.pem", test_folder());
-
-    test_require("/usr/bin/openssl", "apt-get install openssl");
-    assert_int_equal(
-        process_wait(process_run(ARGV("openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
-                                      "ec_paramgen_curve:prime256v1", "-nodes", "-keyout", path,
-                                      "-out", path, "-subj", test_format("/CN=%s", name)))),
-        0);
-    return path;
-}
-
 static void tls_checks_the_certificate_and_its_name(void **state __attribute__((unused)))
 {
     const char *pem = make_certificate("cache.test");

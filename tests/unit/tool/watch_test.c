@@ -148,23 +148,55 @@ static void seek(struct watch *watch, double seconds)
         continue;
 }
 
-static void seeking_back_shows_what_playing_showed(void **state)
+/* Paused at the start of a recording with a restart at 300 s. */
+static void replay(struct watch *watch, int seconds)
 {
     char path[] = "/tmp/snug-watch-test-XXXXXX";
-    struct sample played[COLUMNS];
-    struct watch watch;
     struct error error;
 
-    (void)state;
     close(mkstemp(path));
     struct recorder *recorder = recorder_open(path, RECORDER_APPEND, &error);
-    for (int second = 0; second <= 400; second++)
+    for (int second = 0; second <= seconds; second++)
         assert_true(recorder_add(recorder, snapshot_at(second, second < 300 ? 0 : 300), &error));
     recorder_close(recorder);
-    assert_true(watch_replay(&watch, path, &error));
+    assert_true(watch_replay(watch, path, &error));
     unlink(path);
+    watch->playback.paused = true;
+}
 
-    watch.playback.paused = true;
+static void a_far_seek_plays_only_its_last_minute_and_the_past_follows(void **state)
+{
+    struct watch watch;
+    int steps = 0;
+
+    (void)state;
+    replay(&watch, 1200);
+    playback_seek(&watch.playback, INFINITY);
+    while (playback_step(&watch.playback))
+        steps++;
+    assert_int_equal(steps, 60);
+    assert_true(watch.nodes->latest.time == EPOCH + 1200 && watch.playback.past_missing);
+    assert_true(watch.nodes->latest.values[SERIES_COMMANDS] == 100);
+
+    seek(&watch, INFINITY);
+    live(0, 299, 0);
+    live(300, 1200, 300);
+    assert_false(watch.playback.past_missing);
+    assert_int_equal(watch.nodes->timeline.count, node.timeline.count);
+    assert_true(watch.nodes->timeline.episodes[node.timeline.count - 1].began == EPOCH + 300);
+    assert_int_equal(watch.nodes->history.tiers[0].count, 1201);
+    watch_close(&watch);
+}
+
+static void seeking_back_shows_what_playing_showed(void **state)
+{
+    struct sample played[COLUMNS];
+    struct watch watch;
+
+    (void)state;
+    replay(&watch, 400);
+    for (int second = 0; second < 200; second += 10)
+        seek(&watch, second);
     seek(&watch, 200);
     resample(watch.nodes, 120);
     memcpy(played, columns, sizeof played);
@@ -193,6 +225,7 @@ int main(void)
         TEST(a_clock_set_back_starts_the_history_again),
         TEST(a_full_timeline_keeps_what_is_still_open),
         TEST(a_flickering_finding_is_one_episode_at_its_worst),
+        TEST(a_far_seek_plays_only_its_last_minute_and_the_past_follows),
         TEST(seeking_back_shows_what_playing_showed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
