@@ -3,6 +3,7 @@
 -- The child shares each page until the parent writes to it. The cure is to write to fewer.
 local opt = options { keys = 1000000, size = 200, rate = 2000, hot = 0.01 }
 private("saves a file")
+unpin() -- the child needs a core too
 
 defrag.off()
 local cold = keyset("cold:", scaled(opt.keys), fixed(opt.size))
