@@ -105,8 +105,8 @@ screenshot: all
 
 BENCH ?= random-deletes log-normal one-bad-class alternate-deletes growing-appends ttl-waves \
 	mixed-lives steady-churn save-under-writes slow-readers scan-pollution under-writes budget \
-	empty-server throughput scripts footprint thinned-collections growth dead-keys mass-expiry \
-	size-shift hit-ratio lazy-free save-load
+	empty-server throughput commands scripts footprint thinned-collections growth dead-keys \
+	mass-expiry size-shift hit-ratio lazy-free save-load
 BENCH_FLAGS ?= --repeat 3
 BENCH_PAGE ?= docs/performance.md
 BENCH_SERVERS := $(BUILD)/bin/snug-server $(PEERS)/redis-8.8/bin/redis-server \

@@ -89,7 +89,8 @@ local function cost_on_peer(before, bytes)
         if freed >= bytes or freed > gain.freed + bytes / 200 then
             gain = { freed = freed, poll = #readings, time = now() }
         end
-        local spent, wasted = readings[gain.poll] - before.cpu, readings[#readings] - readings[gain.poll]
+        local spent = readings[gain.poll] - before.cpu
+        local wasted = readings[#readings] - readings[gain.poll]
         local stalled = gain.freed > bytes / 2 and (wasted > math.max(spent, scale)
             or state.active_defrag_running == 0 and now() > gain.time + RESTING_SECONDS)
         return freed >= bytes and "reached" or stalled and "stalled"

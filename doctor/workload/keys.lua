@@ -62,7 +62,7 @@ function keyset(prefix, count, sizes, kind)
     assert(COLLECTIONS[kind.type] or kind.type == "string" or kind.type == "appended",
         "'type' is string, appended, hash, list, set or zset")
     assert(COLLECTIONS[kind.type] or not kind.keys, "'keys' is for collections")
-    assert(kind.type == "string" or not kind.ttl, "'ttl' is for strings; give others one with batch()")
+    assert(kind.type == "string" or not kind.ttl, "'ttl' is for strings; use batch() for others")
 
     local shape = with_defaults(sizes, { min = 0, max = 0, median = 0, sigma = 0 })
     shape.count = count
@@ -77,7 +77,9 @@ function keyset(prefix, count, sizes, kind)
 end
 
 -- What a type calls a change to a live key. Sets and lists have none.
-local CHANGES = { string = "overwrite", hash = "overwrite", zset = "overwrite", appended = "append" }
+local CHANGES = {
+    string = "overwrite", hash = "overwrite", zset = "overwrite", appended = "append",
+}
 
 ---@param keys Keyset
 ---@param name string of a step or a weight
@@ -148,7 +150,7 @@ local Traffic = {}
 Traffic.__index = Traffic
 
 ---Starts traffic in the background. The keys take no other step until it is stopped.
----@param plan table<string, number> a weight for each operation; `rate`, `zipf`, `clients`, `pipeline`
+---@param plan table<string, number> weights of operations; `rate`, `zipf`, `clients`, `pipeline`
 ---@return Traffic
 function Keyset:traffic(plan)
     local weights = {}
@@ -207,7 +209,8 @@ function batch(template, plan)
     for name, value in pairs(plan.sizes) do
         plan[name] = value
     end
-    return steps.batch(confined(template), plan, plan.on_miss and confined(plan.on_miss) or nil)
+    local on_miss = plan.on_miss and confined(plan.on_miss) or nil
+    return steps.batch(confined(template), plan, on_miss)
 end
 
 local readers = {} -- or the collector would hang up on one that the script does not keep

@@ -60,7 +60,7 @@ end
 -- Findings ---------------------------------------------------------------------------------------
 
 local script_source = debug.getinfo(script, "S")
-local GIVE_UP = {} -- raised to end a script that has failed or is skipped, as opposed to one that is broken
+local GIVE_UP = {} -- raised to end a script that is not broken, but failed or skipped
 
 ---@return integer line where the script is now, however deep in the prelude that has led
 local function script_line()
@@ -195,7 +195,8 @@ function usage()
         return measured
     end
     local state = info()
-    return { rss = state.used_memory_rss, cpu = state.used_cpu_sys + state.used_cpu_user, time = now() }
+    local cpu = state.used_cpu_sys + state.used_cpu_user
+    return { rss = state.used_memory_rss, cpu = cpu, time = now() }
 end
 
 ---@return table<string, number|string> state INFO's fields, with `rss`, `cpu` and `time`
@@ -244,7 +245,7 @@ end
 local last_examination -- for the rules that go by rates
 
 ---What `snug doctor` would say now.
----@return {status: string, verdict: string, reclaimable: number, figures: table, ledger: table, rules: table}
+---@return table report `status`, `verdict`, `reclaimable`, `figures`, `ledger` and `rules`
 function doctor()
     local report
     report, last_examination = steps.doctor(last_examination)

@@ -3,7 +3,7 @@
 local prelude = ...
 local steps, visit = prelude.steps, prelude.visit
 
--- Commands that the server's own table cannot vouch for: where their key is, or 0 if they only look.
+-- Commands that COMMAND INFO cannot vouch for: where their key is, or 0 if they only look.
 local HARMLESS = {
     ping = 0, echo = 0, time = 0, info = 0, dbsize = 0, role = 0, lastsave = 0,
     ["client list"] = 0, ["client info"] = 0, ["client id"] = 0, ["command info"] = 0,
@@ -17,12 +17,14 @@ local HARMLESS = {
 local FAR_REACHING = { move = true, copy = true, migrate = true, sort = true, sort_ro = true }
 local FAR_FLAGS = { movablekeys = true, admin = true, pubsub = true }
 
--- Options that cannot cost anyone a key or a connection, and those that are safe with no keys at stake.
+-- Options that cost no one a key or a connection, and those that are safe with no keys at stake.
 local ALWAYS = {
     "^activedefrag$", "^active%-", "^lazyfree%-", "^hz$", "^jemalloc%-bg%-thread$",
     "^slowlog%-log%-slower%-than$", "%-max%-listpack%-", "%-max%-ziplist%-", "%-max%-intset%-",
 }
-local IF_EMPTY = { "^maxmemory", "^lfu%-", "^client%-output%-buffer%-limit$", "^slowlog%-max%-len$" }
+local IF_EMPTY = {
+    "^maxmemory", "^lfu%-", "^client%-output%-buffer%-limit$", "^slowlog%-max%-len$",
+}
 
 local function matches_any(name, patterns)
     for _, pattern in ipairs(patterns) do
@@ -37,7 +39,9 @@ local noted = {}
 
 ---@param name string of an option that is about to be set
 local function note_option(name)
-    if not (matches_any(name, ALWAYS) or not prelude.has_company and matches_any(name, IF_EMPTY)) then
+    local harmless = matches_any(name, ALWAYS)
+        or not prelude.has_company and matches_any(name, IF_EMPTY)
+    if not harmless then
         private("sets " .. name)
     end
     local former = not noted[name] and steps.command("CONFIG", "GET", name)

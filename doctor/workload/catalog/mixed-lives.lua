@@ -1,7 +1,9 @@
 -- A burst of short-lived keys comes among long-lived ones of their size, and goes: defrag's cost.
 --
 -- They are written side by side, so they share slabs. The doctor should see it, and then not.
-local opt = options { sessions = 200000, tokens_each = 4, size = 200, ttl = 1, budget = 25, slack = 5 }
+local opt = options {
+    sessions = 200000, tokens_each = 4, size = 200, ttl = 1, budget = 25, slack = 5,
+}
 local all = { to = scaled(opt.sessions) }
 local ttl = opt.ttl * math.min(scale, 1)
 
@@ -23,7 +25,8 @@ end
 sleep(ttl + 0.01)
 
 -- Reading removes what a peer's sampling has missed.
-expect("sessions with a token", batch("EXISTS " .. for_each_token("token%02d:{n}"), all).hits, "==", 0)
+expect("sessions with a token",
+    batch("EXISTS " .. for_each_token("token%02d:{n}"), all).hits, "==", 0)
 
 local large = scale >= 1 -- the doctor does not mind a few megabytes
 if large then

@@ -20,8 +20,8 @@ local function survivors(policy)
     expect(policy .. ": hot keys before the scan", command("DBSIZE"), "==", hot)
 
     sleep(1.1) -- the LRU clock ticks once a second
-    batch("GET cold:{n}",
-        { to = math.floor(2 * (room + MB) / opt.size), sizes = sizes, on_miss = "SET cold:{n} {value}" })
+    local cold = math.floor(2 * (room + MB) / opt.size)
+    batch("GET cold:{n}", { to = cold, sizes = sizes, on_miss = "SET cold:{n} {value}" })
     return 100 * batch("EXISTS hot:{n}", { to = hot }).hits / hot
 end
 

@@ -39,12 +39,17 @@ record("held for one huge reply", 100 * held() / owed, "% of those asked for", "
 expect_finding("client-buffers")
 close()
 
+local function ranges_read()
+    return tonumber(info("commandstats").cmdstat_lrange:match("calls=(%d+)"))
+end
+
 config { ["client-output-buffer-limit"] = ("normal %d 0 0"):format(opt.limit_mb * MB) }
-local function ranges_read() return info("commandstats").cmdstat_lrange:match("calls=(%d+)") + 0 end
 local before = ranges_read()
 start_readers(1, "LRANGE", feed:name(1), 0, -1)
 soon("the limit closes the readers", function()
     return ranges_read() == before + opt.clients and held() < 0.1 * owed
 end)
-soon("the doctor is content", function() return doctor().rules["client-buffers"].severity == "none" end)
+soon("the doctor is content", function()
+    return doctor().rules["client-buffers"].severity == "none"
+end)
 expect_intact()

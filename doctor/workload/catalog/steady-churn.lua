@@ -2,7 +2,9 @@
 --
 -- Churn alone refills few of the holes. Defrag has to close them while the writes go on, keep
 -- them closed, and then cost next to nothing.
-local opt = options { keys = 800000, rate = 20000, zipf = 0.8, seconds = 3, budget = 25, limit = 1.3 }
+local opt = options {
+    keys = 800000, rate = 20000, zipf = 0.8, seconds = 3, budget = 25, limit = 1.3,
+}
 local seconds = opt.seconds * math.min(scale, 1)
 
 local function ratio()
