@@ -12,6 +12,7 @@ local function survivors(policy)
     config {
         maxmemory = server.empty.used_memory + room + MB, -- and some for the client's buffers
         ["maxmemory-policy"] = "allkeys-" .. policy:lower(),
+        ["lfu-decay-time"] = 0, -- or the figure would depend on how long the scan takes
     }
     batch("SET hot:{n} {value}", { to = hot, sizes = sizes })
     for _ = 1, opt.reads do
