@@ -71,6 +71,22 @@ bool glob_match(struct bytes pattern, struct bytes text)
     return at == end;
 }
 
+bool glob_is_affordable(struct bytes pattern)
+{
+    const unsigned char *at = (const unsigned char *)pattern.data;
+    const unsigned char *end = at + pattern.len;
+
+    for (const unsigned char *after_star = NULL; at < end;) {
+        if (*at == '*')
+            after_star = ++at;
+        else
+            match_element(&at, end, 0);
+        if (after_star && at - after_star > GLOB_STRETCH_LIMIT)
+            return false;
+    }
+    return true;
+}
+
 bool glob_match_name(struct bytes pattern, const char *name)
 {
     char lowered[NAME_PATTERN_LIMIT];

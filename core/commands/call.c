@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 
+#include "core/base/glob.h"
 #include "core/base/number.h"
 #include "core/expiry.h"
 #include "core/veil.h"
@@ -140,6 +141,15 @@ bool call_database(struct call *call, struct bytes argument, size_t *database)
         return call_fail(call, "ERR DB index is out of range");
     *database = (size_t)number;
     return true;
+}
+
+bool call_pattern(struct call *call, struct bytes pattern)
+{
+    if (glob_is_affordable(pattern))
+        return true;
+    reply_error(call->reply, "ERR pattern too costly: more than %d bytes follow a '*'",
+                GLOB_STRETCH_LIMIT);
+    return false;
 }
 
 bool call_string_fits(struct call *call, uint64_t offset, size_t length)

@@ -78,6 +78,9 @@ bool call_integer_in(struct call *call, struct bytes argument, int64_t min, int6
                      const char *error, int64_t *value);
 bool call_database(struct call *call, struct bytes argument, size_t *database);
 
+/* Whether a glob pattern is cheap enough to match. */
+bool call_pattern(struct call *call, struct bytes pattern);
+
 /* Whether a string may grow to `offset + length`. */
 bool call_string_fits(struct call *call, uint64_t offset, size_t length);
 

@@ -65,6 +65,9 @@ static void subscribe(struct call *call)
 
 static void psubscribe(struct call *call)
 {
+    for (size_t i = 1; i < call->argc; i++)
+        if (!call_pattern(call, call->argv[i]))
+            return;
     join(call, CHANNEL_PATTERN);
 }
 
@@ -132,6 +135,8 @@ static void list_channels(struct call *call, enum channel_kind kind)
         call_fail_subcommand(call);
         return;
     }
+    if (call->argc == 3 && !call_pattern(call, call->argv[2]))
+        return;
     roster_each(&call->server->pubsub.channels[kind], list_if_matching, &listing);
     reply_open_at(call->reply, mark, REPLY_ARRAY, listing.count);
 }

@@ -53,7 +53,7 @@ static bool parse_option(struct scan *scan, struct bytes option, struct bytes va
 
     if (bytes_is(option, "match")) {
         scan->pattern = value;
-        return true;
+        return call_pattern(scan->call, value);
     }
     if (bytes_is(option, "type") && !call->verb->row->keys.first)
         return parse_type(scan, value);
@@ -171,6 +171,8 @@ static void keys_command(struct call *call)
     };
     size_t mark = reply_mark(call->reply);
 
+    if (!call_pattern(call, call->argv[1]))
+        return;
     scan_keys(&keys);
     reply_open_at(call->reply, mark, REPLY_ARRAY, keys.scan.replied);
     delete_expired(&keys);

@@ -77,5 +77,6 @@ void fuzz_one(struct heap *heap, struct bytes input)
 
     (void)heap;
     require(glob_match(input, text) == reference_match(pattern, text));
+    require(glob_is_affordable(input) || input.len > GLOB_STRETCH_LIMIT);
     glob_match_name(input, "maxmemory-policy");
 }

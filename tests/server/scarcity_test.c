@@ -8,6 +8,7 @@
 #include "tests/support/node.h"
 
 #define MB (1LL << 20)
+#define TOO_COSTLY "-ERR pattern too costly: more than 1024 bytes follow a '*'"
 #define NO_MEMORY "like -OOM *"
 
 static struct node start(void)
@@ -102,6 +103,12 @@ static void input_past_a_limit_is_refused_without_the_memory_for_it(void **state
         {"EVAL \"return string.rep('x', 2^30)\" 0", NO_MEMORY},
         /* Matching each star in every way would never end. */
         {"KEYS \"*a\"*100\"b\"", "[]"},
+        {"KEYS \"a\"*2000\"*\"\"?\"*1024\"*\"\"b\"*1024", "[]"},
+        {"KEYS \"*\"\"?\"*1025", TOO_COSTLY},
+        {"SCAN 0 MATCH \"*[\"\"*\"*1024\"]\"", TOO_COSTLY},
+        {"SSCAN set 0 MATCH \"*\"\"a\"*1025", TOO_COSTLY},
+        {"PSUBSCRIBE a \"*\"\"a\"*1025", TOO_COSTLY},
+        {"PUBSUB CHANNELS \"*\"\"a\"*1025", TOO_COSTLY},
     };
     struct node node = start();
 
