@@ -12,6 +12,14 @@ enum {
     COMPILER_APPETITE = 16,
 };
 
+/* LuaJIT keeps 47 bits of an address, and on arm64 the heap's have 48. LuaJIT's own allocator finds
+ * lower ones, but comes only with a state. So there an idle state lends it. */
+#ifdef __x86_64__
+#define NEEDS_LENDER false
+#else
+#define NEEDS_LENDER true
+#endif
+
 __attribute__((noreturn)) static void escape(struct interpreter *interpreter, const char *error)
 {
     interpreter->verdict = error;
@@ -45,6 +53,18 @@ void interpreter_release(lua_State *lua)
     interpreter_of(lua)->reserved = false;
 }
 
+static void *resize_borrowed(struct interpreter *interpreter, void *object, size_t old_size,
+                             size_t size)
+{
+    void *pool;
+    lua_Alloc resize = lua_getallocf(interpreter->lender, &pool);
+
+    object = resize(pool, object, old_size, size);
+    if (object || !size)
+        interpreter->heap->pinned_bytes += size - old_size;
+    return object;
+}
+
 /* Lua expects that growing may raise an error, so the state is fit to be closed after a jump. */
 static void *allocate(void *context, void *object, size_t old_size, size_t size)
 {
@@ -54,7 +74,9 @@ static void *allocate(void *context, void *object, size_t old_size, size_t size)
 
     if (size > old_size && interpreter->escape && !interpreter->reserved)
         require(interpreter, size - old_size);
-    if (!size)
+    if (NEEDS_LENDER)
+        object = resize_borrowed(interpreter, object, old_size, size);
+    else if (!size)
         heap_free_pinned(heap, object, old_size);
     else if (!object)
         object = heap_alloc_pinned(heap, size);
@@ -74,6 +96,8 @@ static int on_panic(lua_State *lua)
 static void open_state(struct interpreter *interpreter)
 {
     interpreter->text = (struct buffer){.heap = interpreter->heap};
+    if (NEEDS_LENDER)
+        interpreter->lender = must(luaL_newstate());
     interpreter->lua = must(lua_newstate(allocate, interpreter));
     interpreter->generation++;
     sandbox_open(interpreter->lua);
@@ -86,6 +110,8 @@ void interpreter_close(struct interpreter *interpreter)
     if (!interpreter->lua)
         return;
     lua_close(interpreter->lua);
+    if (NEEDS_LENDER)
+        lua_close(interpreter->lender);
     buffer_free(&interpreter->text);
     interpreter->lua = NULL;
     interpreter->generation++;

@@ -18,6 +18,7 @@ struct run;
 struct interpreter {
     struct heap *heap;
     lua_State *lua;      /* NULL while it is closed */
+    lua_State *lender;   /* of its allocator, where the heap cannot serve Lua */
     uint64_t generation; /* changes when it opens or closes, and is 0 only before the first time */
     size_t bytes;
     size_t limit;
