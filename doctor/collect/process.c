@@ -22,6 +22,8 @@ static uint64_t resident_pages(pid_t pid)
 bool process_read_usage(pid_t pid, struct process_usage *usage, struct error *error)
 {
     usage->rss_bytes = resident_pages(pid) * (uint64_t)sysconf(_SC_PAGESIZE);
+    if (usage->rss_bytes == 0 && access("/proc/self", F_OK) != 0)
+        return error_set(error, "cannot measure a process, since /proc is not mounted");
     if (usage->rss_bytes == 0)
         return error_set(error, "process %d is not running", pid);
 

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -40,16 +41,29 @@ static void demolish(void *context)
         nftw(instance->directory, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }
 
+/* A container may have no /tmp, or a read-only one. */
+static const char *temporary_parent(char here[static PATH_MAX])
+{
+    const char *chosen = getenv("TMPDIR");
+    const char *const places[] = {P_tmpdir, "/var/tmp", "/dev/shm", getcwd(here, PATH_MAX), NULL};
+
+    if (chosen && chosen[0] == '/')
+        return chosen;
+    for (const char *const *place = places; *place; place++)
+        if (access(*place, W_OK | X_OK) == 0)
+            return *place;
+    return P_tmpdir;
+}
+
 static bool make_directory(struct instance *instance, struct error *error)
 {
-    const char *parent = getenv("TMPDIR");
-    if (!parent || parent[0] != '/')
-        parent = P_tmpdir;
+    char here[PATH_MAX];
+    const char *parent = temporary_parent(here);
 
     snprintf(instance->directory, sizeof instance->directory, "%s/snug-run-XXXXXX", parent);
     if (!mkdtemp(instance->directory)) {
         instance->directory[0] = '\0';
-        return error_set(error, "cannot make a directory in %s: %m", parent);
+        return error_set(error, "cannot make a directory in %s: %m; set TMPDIR", parent);
     }
     if (snprintf(instance->socket_path, sizeof instance->socket_path, "%s/socket",
                  instance->directory) >= (int)sizeof instance->socket_path)
@@ -179,9 +193,9 @@ static bool await_answer(struct instance *instance, struct error *error)
 char *instance_snug_server(void)
 {
     static char path[PATH_MAX + sizeof "/snug-server"];
-    char self[PATH_MAX] = "";
+    char self[PATH_MAX];
 
-    if (readlink("/proc/self/exe", self, sizeof self - 1) > 0)
+    if (realpath((const char *)getauxval(AT_EXECFN), self))
         snprintf(path, sizeof path, "%s/snug-server", dirname(self));
     return access(path, X_OK) == 0 ? path : "snug-server";
 }
