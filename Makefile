@@ -1,8 +1,11 @@
-# make         build/bin/snug-server and build/bin/snug
+# make         build/bin/snug-server, build/bin/snug and build/lib/libsnugdefrag
 # make demo    fragment a private server and watch it heal
 # make test    the test suites; SANITIZE=address,undefined builds and runs them apart
 # make fuzz    each parser under libFuzzer, for FUZZ_SECONDS
 # make soak    every feature at once against a model, for SOAK_SECONDS
+# make install, make uninstall   under PREFIX (/usr/local), inside DESTDIR
+# make deb     a Debian package, with a systemd unit
+# make dist    a tarball that needs no packages, for containers
 # make peers   Redis 7.0, Redis 8.8 and Valkey 9.1, under build/peers
 # make bench   snug beside those peers, into the tables of docs/performance.md
 # make docs    remake the reference tables of commands and options
@@ -13,18 +16,27 @@ VERSION := 0.1.0
 comma := ,
 BUILD ?= build$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
 PEERS := build/peers
+SONAME := libsnugdefrag.so.0
 
 CFLAGS ?= -O2 -g $(if $(SANITIZE),,-flto=auto)
+# Debian's hardening=+all; its compilers make PIEs unasked. The user's flags come later, and win.
+FORTIFY := $(if $(SANITIZE)$(findstring _FORTIFY_SOURCE,$(CPPFLAGS) $(CFLAGS)),,\
+	-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2)
+HARDENING ?= -fstack-protector-strong -Wformat -Werror=format-security $(FORTIFY)
+LINK_HARDENING ?= -Wl,-z,relro,-z,now
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion $(if $(WERROR),-Werror)
 SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
 LANGUAGE = -std=gnu11 -I. -D_GNU_SOURCE -DSNUG_VERSION='"$(VERSION)"' \
 	-isystem $(abspath $(BUILD))/bpf \
-	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I luajit liblzf))
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I luajit liblzf))
 
+PKG_CONFIG ?= pkg-config
+OBJCOPY ?= objcopy
 CLANG ?= clang
 # Debian keeps bpftool in /usr/sbin, which only root has in PATH.
 BPFTOOL ?= $(or $(shell command -v bpftool),/usr/sbin/bpftool)
-BPF_ARCH = $(patsubst x86_64,x86,$(patsubst aarch64,arm64,$(shell uname -m)))
+MACHINE = $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+BPF_ARCH = $(patsubst x86_64,x86,$(patsubst aarch64,arm64,$(MACHINE)))
 BPF_LANGUAGE = -target bpf -std=gnu11 -ffreestanding -I. -D__TARGET_ARCH_$(BPF_ARCH) \
 	-idirafter /usr/include/$(shell $(CC) -print-multiarch)
 BPF_WARNINGS := $(WARNINGS) -Wno-unused-parameter
@@ -37,7 +49,10 @@ TEST_LIBS := -lcmocka -lhiredis -ljansson -lm
 sources = $(sort $(shell find $(1) -name '*.c'))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
-DEFRAG := $(call objects,$(call sources,defrag))
+PROGRAMS := $(BUILD)/bin/snug-server $(BUILD)/bin/snug
+LIBRARIES := $(BUILD)/lib/$(SONAME) $(BUILD)/lib/libsnugdefrag.a
+
+DEFRAG := $(call objects,$(wildcard defrag/*.c))
 CORE := $(call objects,$(filter-out core/main.c,$(call sources,core)))
 # The part of the doctor that the server links. It needs only libc.
 DIAGNOSIS := $(call objects,$(wildcard doctor/*.c doctor/rules/*.c))
@@ -48,19 +63,35 @@ TOOL_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/tool/*.c))
 SERVER_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/server/*.c tests/interop/*.c))
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*_fuzz.c))
 
-link = mkdir -p $(@D) && $(CC) $(CFLAGS) $(WARNINGS) $(SANITIZERS) $(LDFLAGS) -pthread -o $@ $^
+compile = $(CC) $(LANGUAGE) $(HARDENING) $(CPPFLAGS) $(CFLAGS) $(WARNINGS) $(SANITIZERS) \
+	-MMD -MP -c -o $@ $<
+link = mkdir -p $(@D) && $(CC) $(HARDENING) $(CFLAGS) $(WARNINGS) $(SANITIZERS) \
+	$(LINK_HARDENING) $(LDFLAGS) -pthread -o $@ $^
 
 .PHONY: all fuzz fuzzers soak docs demo screenshot bench test peers lint packages clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
-all: $(BUILD)/bin/snug-server $(BUILD)/bin/snug
+all: $(PROGRAMS) $(LIBRARIES)
+
+include .packaging/install.mk
 
 $(BUILD)/bin/snug-server: $(BUILD)/obj/core/main.o $(CORE) $(DEFRAG) $(DIAGNOSIS)
 	$(link) $(SERVER_LIBS)
 
 $(BUILD)/bin/snug: $(BUILD)/obj/tui/main.o $(TOOL)
 	$(link) $(TOOL_LIBS)
+
+# One object, in which only the API is global, makes both libraries.
+$(BUILD)/obj/snugdefrag.o: $(patsubst %.c,$(BUILD)/obj/%.pic.o,$(call sources,defrag))
+	$(CC) -r -o $@ $^
+	$(OBJCOPY) --wildcard --keep-global-symbol='snug_*' $@
+
+$(BUILD)/lib/$(SONAME): $(BUILD)/obj/snugdefrag.o
+	$(link) -shared -Wl,-soname,$(SONAME) -ljemalloc
+
+$(BUILD)/lib/libsnugdefrag.a: $(BUILD)/obj/snugdefrag.o
+	mkdir -p $(@D) && $(AR) rcs $@ $<
 
 $(UNIT_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(CORE) $(DEFRAG) $(DIAGNOSIS)
 	$(link) $(SERVER_LIBS) -lcmocka
@@ -71,6 +102,8 @@ $(TOOL_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(TOOL) $(SUPPORT)
 $(SERVER_TESTS) $(BUILD)/tests/fuzz/seeds: $(BUILD)/%: $(BUILD)/obj/%.o $(SUPPORT)
 	$(link) $(TEST_LIBS)
 
+$(BUILD)/tests/unit/library_test: $(call objects,$(call sources,defrag/library))
+
 $(FUZZERS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/tests/fuzz/fuzz.o $(CORE) $(DEFRAG) $(DIAGNOSIS)
 	$(link) -fsanitize=fuzzer $(FUZZ_WRAPS:%=-Wl,--wrap=%) $(SERVER_LIBS) -ljansson
 
@@ -80,7 +113,11 @@ $(BUILD)/tests/fuzz/saved_fuzz $(BUILD)/tests/server/paste_test $(BUILD)/tests/s
 
 $(BUILD)/obj/%.o: %.c Makefile | packages
 	@mkdir -p $(@D)
-	$(CC) $(LANGUAGE) $(CPPFLAGS) $(CFLAGS) $(WARNINGS) $(SANITIZERS) -MMD -MP -c -o $@ $<
+	$(compile)
+
+$(BUILD)/obj/%.pic.o: %.c Makefile | packages
+	@mkdir -p $(@D)
+	$(compile) -fPIC -fno-semantic-interposition -fno-lto
 
 $(BUILD)/obj/core/script/sandbox.o: core/script/sandbox.lua
 $(BUILD)/obj/doctor/workload/catalog.o: $(shell find doctor/workload -name '*.lua')
@@ -97,7 +134,7 @@ $(SKELETON): $(BUILD)/obj/doctor/trace/tracer.bpf.o
 
 $(BUILD)/obj/doctor/trace/tracer.o: $(SKELETON)
 
-demo: all
+demo: $(PROGRAMS)
 	@$(BUILD)/bin/snug demo
 
 screenshot: all
@@ -146,14 +183,14 @@ docs: $(BUILD)/tests/unit/reference_test
 	REWRITE_DOCS=1 $<
 
 lint: packages $(SKELETON)
-	@BPF_FLAGS='$(BPF_LANGUAGE) $(BPF_WARNINGS)' .ci/lint $(LANGUAGE) $(WARNINGS)
+	@BPF_FLAGS='$(BPF_LANGUAGE) $(BPF_WARNINGS)' .ci/lint $(LANGUAGE) -I$(abspath defrag/library) $(WARNINGS)
 
 # Only what the goals need. SKIP_PACKAGES=1 installs nothing.
 packages:
 	@.ci/packages build $(if $(findstring test,$(MAKECMDGOALS)),test interop) \
 		$(if $(filter fuzz,$(MAKECMDGOALS)),test fuzz) $(if $(filter soak,$(MAKECMDGOALS)),test) \
 		$(if $(filter peers bench soak,$(MAKECMDGOALS)),interop) \
-		$(if $(filter lint,$(MAKECMDGOALS)),test lint)
+		$(filter deb dist,$(MAKECMDGOALS)) $(if $(filter lint,$(MAKECMDGOALS)),test lint)
 
 clean:
 	rm -rf $(filter-out $(PEERS),$(wildcard build/*))

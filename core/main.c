@@ -13,18 +13,34 @@
 /* The heap makes the arenas that matter, and what else there is needs only one. A slab costs 128
  * bytes of metadata for good, and the slabs of these classes are one page by default: longer ones
  * save 3% of their memory, and a pass has fewer to ask about, free and purge. Small
- * caches are emptied in less time, which matters inside a slice. */
-const char *malloc_conf = "narenas:1,tcache_nslots_small_max:48,"
-                          "slab_sizes:16-16:2|32-32:4|64-64:8|128-128:8|256-256:8";
+ * caches are emptied in less time, which matters inside a slice. Beyond x86-64 jemalloc's page is
+ * usually 64 KB, and one is long enough. */
+#ifdef __x86_64__
+#define SLAB_SIZES ",slab_sizes:16-16:2|32-32:4|64-64:8|128-128:8|256-256:8"
+#else
+#define SLAB_SIZES ""
+#endif
+const char *malloc_conf = "narenas:1,tcache_nslots_small_max:48" SLAB_SIZES;
+
+static void print_option(const struct option *option)
+{
+    printf("  --%s %s\n        %s\n", option->name, *option->initial ? option->initial : "\"\"",
+           option->help);
+    for (size_t i = 0; option->choices && option->choices[i]; i++)
+        printf("%s%s%s", i ? ", " : "        One of: ", option->choices[i],
+               option->choices[i + 1] ? "" : ".\n");
+}
 
 static void print_help(void)
 {
-    puts("Usage: snug-server [redis.conf | -] [--option value ...]\n"
-         "       snug-server --help | --version\n\n"
-         "Options, with their defaults:");
+    puts(
+        "Usage: snug-server [redis.conf | -] [--option value ...]\n"
+        "       snug-server --help | --version\n\n"
+        "A Redis-compatible cache whose resident memory follows its data. Options override the\n"
+        "file, and - reads it from standard input. SIGTERM saves the data and stops the server.\n\n"
+        "Options, with their defaults:");
     for (const struct option *option = options; option->name; option++)
-        printf("  --%s %s\n        %s\n", option->name, *option->initial ? option->initial : "\"\"",
-               option->help);
+        print_option(option);
 }
 
 static void print_error(struct bytes message)

@@ -285,7 +285,7 @@ static void switching_off_releases_the_holes(void **state)
     struct defrag_options off = usual;
 
     off.enabled = false;
-    fill(owner, 128);
+    fill(owner, 256); /* slabs so many that choosing takes several slices, with 64 KB pages too */
     thin(owner, 0, OBJECTS, 66);
     for (enum pass_stage stage = PASS_QUEUED; stage <= PASS_SWEEPING; stage++) {
         defrag_configure(&owner->engine, &usual);
@@ -306,7 +306,7 @@ static void effort_follows_the_waste_between_the_thresholds(void **state)
     struct owner *owner = *state;
     struct defrag_options options = usual;
 
-    fill(owner, 128);
+    fill(owner, 256); /* in slabs of one page, which blur these percentages least */
     thin(owner, 0, OBJECTS, 8); /* 8.7% of what is left */
     run_for(owner, SECOND);
     assert_int_equal(owner->engine.stats.slices, 0);
