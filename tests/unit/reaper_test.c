@@ -157,7 +157,13 @@ static void churn(struct rig *rig)
 
 static void values_may_be_freed_in_the_middle_of_a_pass(void **state)
 {
-    churn(*state);
+    struct rig *rig = *state;
+
+    if (rig->server.heap->classes.page > 4096) {
+        print_message("With pages this large, so few values leave a pass too little to move.\n");
+        skip();
+    }
+    churn(rig);
 }
 
 static void values_may_be_freed_while_everything_moves(void **state)
