@@ -10,7 +10,6 @@
 enum {
     REST_FACTOR = 500,  /* times the CPU time */
     HASTE_FACTOR = 250, /* likewise, over all censuses */
-    HASTE_SHARE = 50,   /* one such part of the heap's bytes must have come or gone */
     PASS_SHARE = 5,     /* of which a census may take one part */
 };
 
@@ -80,11 +79,13 @@ static void run_slice(struct server *server)
     }
 }
 
+/* Savings are kept for holes appearing, which is what there is to see. Growth only adds full slabs.
+ */
 static bool is_reshaped(const struct server *server)
 {
     size_t now = server->heap->movable_bytes, drawn = server->heapmap.bytes;
 
-    return (now > drawn ? now - drawn : drawn - now) > drawn / HASTE_SHARE;
+    return now < drawn - drawn / 25 || now > drawn + drawn / 2;
 }
 
 static bool is_census_wanted(struct server *server)

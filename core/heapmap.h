@@ -2,9 +2,9 @@
  *
  * A census runs in slices, at the defrag engine's highest effort, so that it shows nearly one
  * moment. Then it rests for long enough to have cost 0.2% of the CPU, and until the heap has
- * changed. While the data grows or shrinks fast it cuts that rest short, from savings that keep it
- * to 0.4% in the long run. During a pass it is paid from the pass's budget and may take a fifth of
- * that, so the pass can be watched.
+ * changed. Once the data has shrunk, or grown much, it cuts that rest short, from savings that keep
+ * it to 0.4% in the long run. During a pass it is paid from the pass's budget and may take a fifth
+ * of that, so the pass can be watched.
  */
 #pragma once
 
