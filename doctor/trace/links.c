@@ -9,20 +9,30 @@ enum {
     AT_ONCE = 64
 };
 
-bool links_keep(struct links *links, struct bpf_link *link)
+static bool keep(struct links *links, struct bpf_link *link, bool usdt)
 {
     if (!link)
         return false;
 
-    struct bpf_link **all = reallocarray(links->all, links->count + 1, sizeof *all);
+    struct attachment *all = reallocarray(links->all, links->count + 1, sizeof *all);
     if (!all) {
         bpf_link__destroy(link);
         errno = ENOMEM;
         return false;
     }
     links->all = all;
-    links->all[links->count++] = link;
+    links->all[links->count++] = (struct attachment){link, usdt};
     return true;
+}
+
+bool links_keep(struct links *links, struct bpf_link *link)
+{
+    return keep(links, link, false);
+}
+
+bool links_keep_usdt(struct links *links, struct bpf_link *link)
+{
+    return keep(links, link, true);
 }
 
 static void *detach(void *link)
@@ -32,17 +42,22 @@ static void *detach(void *link)
 }
 
 /* To remove a uprobe the kernel waits for grace periods, a tenth of a second or more. Side by side,
- * the links share most of that wait. */
-static void detach_together(struct bpf_link **links, size_t count)
+ * the links share most of that wait. Those of USDT probes stay on this thread, since libbpf keeps
+ * their numbers in one list, without a lock. */
+static void detach_together(const struct attachment *all, size_t count)
 {
     pthread_t threads[AT_ONCE];
+    bool handed_over[AT_ONCE];
     size_t started = 0;
 
-    while (count)
-        if (pthread_create(&threads[started], NULL, detach, links[--count]) == 0)
-            started++;
-        else
-            detach(links[count]);
+    for (size_t i = 0; i < count; i++) {
+        handed_over[i] =
+            !all[i].usdt && pthread_create(&threads[started], NULL, detach, all[i].link) == 0;
+        started += handed_over[i];
+    }
+    for (size_t i = 0; i < count; i++)
+        if (!handed_over[i])
+            detach(all[i].link);
     while (started)
         pthread_join(threads[--started], NULL);
 }

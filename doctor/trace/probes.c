@@ -96,7 +96,7 @@ static bool probe_function(const struct site *site, const char *function, enum m
 
 static bool probe_usdt(const struct site *site, const char *program)
 {
-    return links_keep(
+    return links_keep_usdt(
         site->links,
         bpf_program__attach_usdt(bpf_object__find_program_by_name(site->programs, program),
                                  site->pid, site->path, "snug", program + strlen("on_"), NULL));
