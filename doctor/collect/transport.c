@@ -36,13 +36,25 @@ static bool await(struct transport *transport, short event, int64_t deadline, st
     return time_out(transport, error);
 }
 
+/* A Unix socket whose queue is full refuses at once, and gives no sign when it has room. */
+static bool begin_connecting(int descriptor, const struct sockaddr *peer, socklen_t size,
+                             int64_t deadline)
+{
+    while (connect(descriptor, peer, size) != 0 && errno != EINPROGRESS) {
+        if (errno != EAGAIN || clock_now() >= deadline)
+            return false;
+        clock_sleep(NS_PER_SECOND / 1000);
+    }
+    return true;
+}
+
 static bool dial(struct transport *transport, const struct sockaddr *peer, socklen_t size,
                  int64_t deadline, struct error *error)
 {
     transport_close(transport);
     int descriptor = socket(peer->sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     transport->descriptor = descriptor;
-    if (descriptor < 0 || (connect(descriptor, peer, size) != 0 && errno != EINPROGRESS))
+    if (descriptor < 0 || !begin_connecting(descriptor, peer, size, deadline))
         return error_set(error, errno == EAGAIN ? "the server is not accepting connections" : "%m");
     if (!await(transport, POLLOUT, deadline, error))
         return false;
