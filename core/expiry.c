@@ -2,7 +2,7 @@
 
 #include "core/changes.h"
 #include "core/server.h"
-#include "core/store/atom.h"
+#include "core/store/hash.h"
 #include "core/veil.h"
 #include "defrag/probe.h"
 
@@ -24,7 +24,20 @@ static void gather_field(void *server, const struct pair *pair)
     propagate_gather(server, atom_bytes(pair->name, room));
 }
 
-static size_t expire_fields(struct server *server, struct key *key, size_t limit)
+static bool expire_field(struct server *server, struct key *key, struct bytes field)
+{
+    int64_t deadline;
+
+    if (!hash_get_deadline(key, atom_of(field), &deadline) ||
+        !field_deadline_before(deadline, server->now_ms))
+        return false;
+    propagate_gather(server, field);
+    return members_remove(key, atom_of(field));
+}
+
+/* Takes about `limit` of those that are due, and then any of the `named` that still is. */
+static size_t expire_fields(struct server *server, struct key *key, size_t limit,
+                            const struct bytes *fields, size_t named)
 {
     key_note_size(key);
 
@@ -34,6 +47,8 @@ static size_t expire_fields(struct server *server, struct key *key, size_t limit
 
     if (!count)
         return 0;
+    for (size_t i = 0; i < named && count >= limit; i++)
+        count += expire_field(server, key, fields[i]);
     server->stats.expired.fields += count;
     propagate(server, key->space, WORDS(WORD("HDEL"), key->name));
     changes_announce(server, key, EVENT_HASH, "hexpired");
@@ -67,8 +82,8 @@ static void hide_if_expired(const struct server *server, struct key *key)
     }
 }
 
-struct key expiry_find(struct server *server, struct keyspace *space, struct bytes name,
-                       bool writing)
+struct key expiry_find_fields(struct server *server, struct keyspace *space, struct bytes name,
+                              bool writing, const struct bytes *fields, size_t count)
 {
     struct key key = keyspace_find(space, name);
 
@@ -83,9 +98,15 @@ struct key expiry_find(struct server *server, struct keyspace *space, struct byt
     if (expiry_has_passed(server, entry_deadline(key.entry)))
         expire_key(server, &key);
     else if (expiry_has_due_fields(server, &key))
-        expire_fields(server, &key, SIZE_MAX);
+        expire_fields(server, &key, count ? FIELDS_PER_STEP : SIZE_MAX, fields, count);
     server->propagation.incidental += server->changes - changes;
     return key;
+}
+
+struct key expiry_find(struct server *server, struct keyspace *space, struct bytes name,
+                       bool writing)
+{
+    return expiry_find_fields(server, space, name, writing, NULL, 0);
 }
 
 /* The entry has been taken off the schedule. */
@@ -100,7 +121,8 @@ static void expire_entry(struct server *server, struct keyspace *space, const st
         server->stats.expired.keys_active++;
         expire_key(server, &key);
     } else {
-        server->stats.expired.fields_active += expire_fields(server, &key, FIELDS_PER_STEP);
+        server->stats.expired.fields_active +=
+            expire_fields(server, &key, FIELDS_PER_STEP, NULL, 0);
     }
     if (key.entry) {
         schedule_note(&space->schedule, &space->table, key.hash, entry_deadline(key.entry));

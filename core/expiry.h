@@ -36,6 +36,10 @@ bool expiry_has_passed(const struct server *server, int64_t deadline);
  * veil.h for the fields. */
 struct key expiry_find(struct server *server, struct keyspace *space, struct bytes name,
                        bool writing);
+/* The same for a command on `count` fields at most, which are among `fields`. If very many have
+ * expired, the others are left for later. With a count of 0 none is left. */
+struct key expiry_find_fields(struct server *server, struct keyspace *space, struct bytes name,
+                              bool writing, const struct bytes *fields, size_t count);
 
 /* Whether a key that is present may have fields that have expired. */
 bool expiry_has_due_fields(const struct server *server, const struct key *key);

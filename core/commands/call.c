@@ -23,10 +23,16 @@ static void touch(const struct call *call, const struct key *key)
         call_touch(call, key->entry);
 }
 
+static size_t count_fields(const struct call *call)
+{
+    return call->verb->names_fields ? call->argc - 2 : 0;
+}
+
 static struct key find(struct call *call, struct bytes name)
 {
     bool writing = call->verb->row->flags & COMMAND_WRITE;
-    struct key key = expiry_find(call->server, call->space, name, writing);
+    struct key key = expiry_find_fields(call->server, call->space, name, writing, call->argv + 2,
+                                        count_fields(call));
 
     if (writing)
         key_note_size(&key);
@@ -85,15 +91,13 @@ bool call_read_unveiled(struct call *call, struct bytes name, enum value_type ty
     return call_check_type(call, key, type);
 }
 
-/* A hash's FAST commands read only the fields that they name, if they name any. */
 bool call_read(struct call *call, struct bytes name, enum value_type type, struct key *key)
 {
     if (!call_read_unveiled(call, name, type, key))
         return false;
     if (type == TYPE_HASH && key->entry && server_keeps_keys(call->server) &&
         expiry_has_due_fields(call->server, key))
-        veil_view(call->server, key, call->argv + 2,
-                  call->verb->row->flags & COMMAND_FAST ? call->argc - 2 : 0);
+        veil_view(call->server, key, call->argv + 2, count_fields(call));
     return true;
 }
 

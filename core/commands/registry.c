@@ -50,6 +50,8 @@ void registry_init(struct registry *registry, struct heap *heap)
 
             *verb = (struct verb){.row = row, .group = families[i]->group};
             verb->name_len = strlen(row->name);
+            verb->reads_value = strcmp(verb->group, "generic") != 0;
+            verb->names_fields = strcmp(verb->group, "hash") == 0 && row->flags & COMMAND_FAST;
             if (strchr(row->name, '|')) {
                 verb->container = container;
                 container->subcommands++;

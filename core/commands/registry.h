@@ -18,6 +18,8 @@ struct verb {
     size_t name_len;
     size_t subcommands; /* they are the verbs that follow */
     struct verb *container;
+    bool reads_value;  /* and not only the key */
+    bool names_fields; /* after its key come all the fields that it reads or changes, if any */
     struct command_stats stats;
 };
 

@@ -8,7 +8,8 @@
  * Each deadline is an integer element, of one byte where there is none. The bound is no later than
  * the first of them, and is made exact whenever it passes.
  *
- * Nothing here knows the time: whoever finds the key first removes the fields that are due. */
+ * Nothing here knows the time: whoever finds the key first removes the fields that are due, or
+ * at least those that it will use. */
 #pragma once
 
 #include "core/store/members.h"

@@ -124,6 +124,25 @@ static void a_cycle_stops_at_its_budget_and_fast_cycles_take_over(void **state)
     assert_int_equal(server->store.keys, 0);
 }
 
+static void a_command_on_a_few_fields_leaves_most_due_ones_for_later(void **state)
+{
+    struct rig *rig = *state;
+    const uint64_t *expired = &rig->server.stats.expired.fields;
+
+    for (int i = 0; i < KEYS; i++)
+        rig_run(rig, "HSETEX hash PX 10 FIELDS 1 f%d 5", i);
+    rig_run(rig, "HSET hash lasting 1");
+    rig->server.now_ms += 11;
+    assert_string_equal(rig_run(rig, "HMGET hash f1 lasting"), "*2\r\n$-1\r\n$1\r\n1\r\n");
+    assert_string_equal(rig_run(rig, "HTTL hash FIELDS 1 f2"), "*1\r\n:-2\r\n");
+    assert_int_equal(rig_integer(rig, "HINCRBY hash f3 1"), 1);
+    assert_int_equal(rig_integer(rig, "HSET hash f4 1"), 1);
+    assert_int_equal(rig_integer(rig, "HDEL hash f5"), 0);
+    assert_in_range(*expired, 5, KEYS / 10);
+    assert_int_equal(rig_integer(rig, "HLEN hash"), 3);
+    assert_int_equal(*expired, KEYS);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -132,6 +151,7 @@ int main(void)
         RIG_TEST(a_deadline_follows_its_key_to_another_name_and_database),
         RIG_TEST(the_backlog_is_estimated_without_deleting_it),
         RIG_TEST(a_cycle_stops_at_its_budget_and_fast_cycles_take_over),
+        RIG_TEST(a_command_on_a_few_fields_leaves_most_due_ones_for_later),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
