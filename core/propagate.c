@@ -124,8 +124,7 @@ static void send_effect(struct server *server, unsigned outlets, const struct ke
     for (size_t id = 0; id < OUTLET_COUNT; id++)
         if (outlets & ~propagation->muted & 1U << id)
             add_effect(server, &propagation->outlets[id], space, argc, argv);
-    propagation->gathered_count = 0;
-    empty(&propagation->gathered.buffer);
+    propagate_forget(server);
     propagate_leave(server);
 }
 
@@ -149,6 +148,12 @@ void propagate_gather(struct server *server, struct bytes argument)
         reply_bulk(&propagation->gathered, argument);
         propagation->gathered_count++;
     }
+}
+
+void propagate_forget(struct server *server)
+{
+    server->propagation.gathered_count = 0;
+    empty(&server->propagation.gathered.buffer);
 }
 
 void propagate_removal(struct server *server, const struct key *key, bool lazily)

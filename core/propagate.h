@@ -71,6 +71,8 @@ void propagate_to(struct server *server, enum outlet_id id, const struct keyspac
 
 /* Keeps a copy of an argument, which goes at the end of the next effect. */
 void propagate_gather(struct server *server, struct bytes argument);
+/* Drops what has been gathered. */
+void propagate_forget(struct server *server);
 
 /* For a key that the server removes of its own accord. */
 void propagate_removal(struct server *server, const struct key *key, bool lazily);

@@ -31,22 +31,31 @@ enum command_flag {
 
 /* Which arguments are keys: every `step`th from `first` to `last`. A negative `last` counts from
  * the end. Apart from those, the argument at `counted`, if not 0, says how many keys follow it,
- * each with `values` arguments after it. */
+ * each with `values` arguments after it.
+ *
+ * The argument at `member`, if not 0, names a member of the key's collection, which is then fetched
+ * ahead. SCORED_MEMBER stands for the last argument, with its score before it. */
 struct key_range {
     int8_t first;
     int8_t last;
     int8_t step;
     int8_t counted;
     int8_t values;
+    int8_t member;
+};
+
+enum {
+    SCORED_MEMBER = -1
 };
 
 /* For the `keys` of a row. */
 // clang-format off
-#define KEYS(first, last, step) {first, last, step, 0, 0}
-#define COUNTED_KEYS(at) {0, 0, 0, at, 0}
-#define COUNTED_PAIRS(at) {0, 0, 0, at, 1}
+#define KEYS(first, last, step) {first, last, step, 0, 0, 0}
+#define COUNTED_KEYS(at) {0, 0, 0, at, 0, 0}
+#define COUNTED_PAIRS(at) {0, 0, 0, at, 1, 0}
 #define NO_KEYS KEYS(0, 0, 0)
 #define ONE_KEY KEYS(1, 1, 1)
+#define KEY_AND_MEMBER(at) {1, 1, 1, 0, 0, at}
 #define TWO_KEYS KEYS(1, 2, 1)
 #define ALL_KEYS KEYS(1, -1, 1)
 // clang-format on

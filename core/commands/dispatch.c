@@ -5,27 +5,50 @@
 #include "core/commands/blocking.h"
 #include "core/commands/monitor.h"
 #include "core/script/run.h"
+#include "core/store/lookahead.h"
 
 enum {
     QUOTED_LIMIT = 128,
     BYTES_PER_ARGUMENT = 48, /* that storing one may take, beyond its own */
 };
 
+/* Returns how many it has written. */
+static size_t write_hints(const struct request *request, struct hint *hints)
+{
+    const struct verb *verb = request->verb;
+    int member = verb->row->keys.member;
+    struct key_run keys = verb->row->keys.first
+                              ? verb_fixed_keys(verb, request->argc)
+                              : verb_counted_keys(verb, request->argc, request->argv);
+    struct hint hint = {
+        .member = &request->argv[member == SCORED_MEMBER ? request->argc - 1 : (size_t)member],
+        .reach = member == SCORED_MEMBER ? REACH_ITEM
+                 : member                ? REACH_MEMBER
+                 : verb->reads_value     ? REACH_VALUE
+                                         : REACH_KEY,
+    };
+
+    size_t count = keys.count < TABLE_PREFETCH_LIMIT ? keys.count : TABLE_PREFETCH_LIMIT;
+    for (size_t i = 0; i < count; i++) {
+        hint.name = &request->argv[keys.first + i * keys.step];
+        hints[i] = hint;
+    }
+    return count;
+}
+
 void dispatch_prefetch(struct server *server, const struct client *client,
                        const struct request *requests, size_t count)
 {
-    struct bytes names[TABLE_PREFETCH_LIMIT];
+    const struct keyspace *space = &server->spaces[client->database];
+    struct hint hints[PREFETCHED_KEYS + TABLE_PREFETCH_LIMIT];
     size_t found = 0;
 
-    for (const struct request *request = requests; request < requests + count; request++) {
-        if (!request->verb || !verb_takes(request->verb, request->argc))
-            continue;
-
-        struct key_run keys = verb_fixed_keys(request->verb, request->argc);
-        for (size_t i = 0; i < keys.count && found < LENGTH_OF(names); i++)
-            names[found++] = request->argv[keys.first + i * keys.step];
-    }
-    table_prefetch(&server->spaces[client->database].table, &server->store, names, found, 1);
+    if (!lookahead_pays(space))
+        return;
+    for (size_t i = 0; i < count && found <= PREFETCHED_KEYS; i++)
+        if (requests[i].verb && verb_takes(requests[i].verb, requests[i].argc))
+            found += write_hints(&requests[i], &hints[found]);
+    lookahead(space, hints, found);
 }
 
 bool dispatch_needs_password(const struct server *server, const struct client *client)

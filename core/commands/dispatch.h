@@ -5,6 +5,11 @@
 
 #define OOM_ERROR "OOM command not allowed when used memory > 'maxmemory'."
 
+/* Requests with up to this many arguments in all have their keys fetched. */
+enum {
+    PREFETCHED_KEYS = 128
+};
+
 /* Starts fetching the keys of requests that are about to run, so that their cache misses overlap.
  * It is only a hint: each command looks its keys up when it runs. */
 void dispatch_prefetch(struct server *server, const struct client *client,

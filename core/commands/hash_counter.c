@@ -81,8 +81,9 @@ enum {
 };
 
 static const struct command rows[] = {
-    {"hincrby", hincrby, 4, FLAGS, ONE_KEY, "key field increment", "Adds to a field's integer."},
-    {"hincrbyfloat", hincrbyfloat, 4, FLAGS, ONE_KEY, "key field increment",
+    {"hincrby", hincrby, 4, FLAGS, KEY_AND_MEMBER(2), "key field increment",
+     "Adds to a field's integer."},
+    {"hincrbyfloat", hincrbyfloat, 4, FLAGS, KEY_AND_MEMBER(2), "key field increment",
      "Adds to a field's decimal number."},
 };
 

@@ -2,6 +2,13 @@
 #include "core/store/set.h"
 
 #include "core/commands/members.h"
+#include "core/store/set_builder.h"
+
+enum {
+    /* To take one member out of a large set costs about as much as to put this many in a new one.
+     */
+    REBUILT_PER_POP = 6
+};
 
 /* If memory runs out, the members before that point stay added. */
 static void sadd(struct call *call)
@@ -70,20 +77,74 @@ static void smove(struct call *call)
         reply_integer(call->reply, 1);
 }
 
-static void pop_members(struct call *call, struct key *key, size_t count)
+static void report_popped(struct call *call, struct atom member)
 {
     char room[INTEGER_TEXT_SIZE];
+    struct bytes text = atom_bytes(member, room);
 
-    if (!count)
-        return;
+    reply_bulk(call->reply, text);
+    if (call_is_propagated(call))
+        propagate_gather(call->server, text);
+}
+
+/* Pops `wanted` of the `left` members that are still to pass, each as likely as any. */
+struct sieve {
+    struct call *call;
+    struct set_builder *kept;
+    size_t left;
+    size_t wanted;
+};
+
+static void sift(void *context, const struct pair *pair)
+{
+    struct sieve *sieve = context;
+
+    if (random_below(&sieve->call->server->store.random, sieve->left--) < sieve->wanted) {
+        sieve->wanted--;
+        report_popped(sieve->call, pair->name);
+    } else {
+        set_builder_add(sieve->kept, pair);
+    }
+}
+
+/* Makes a new set of the members that stay. False if memory ran out, and then nothing is done. */
+static bool pop_by_rebuilding(struct call *call, struct key *key, size_t count)
+{
+    size_t mark = reply_mark(call->reply);
+    struct set_builder kept;
+    struct sieve sieve = {call, &kept, members_count(key->entry), count};
+
+    set_builder_open(&kept, key_store(key));
+    members_each(key->entry, sift, &sieve);
+
+    bool stored = set_builder_store(&kept, key, key_deadline(key));
+    set_builder_close(&kept);
+    if (!stored) {
+        buffer_truncate(&call->reply->buffer, mark);
+        propagate_forget(call->server);
+    }
+    return stored;
+}
+
+static void pop_one_by_one(struct call *call, struct key *key, size_t count)
+{
     for (size_t i = 0; i < count; i++) {
         struct atom member = members_any(key_store(key), key->entry).name;
 
-        reply_atom(call->reply, member);
-        if (call_is_propagated(call))
-            propagate_gather(call->server, atom_bytes(member, room));
+        report_popped(call, member);
         members_remove(key, member);
     }
+}
+
+static void pop_members(struct call *call, struct key *key, size_t count)
+{
+    if (!count)
+        return;
+
+    bool many = count > 1 && members_are_large(key->entry) &&
+                count * REBUILT_PER_POP > members_count(key->entry);
+    if (!many || !pop_by_rebuilding(call, key, count))
+        pop_one_by_one(call, key, count);
     call_members_removed(call, key, "spop");
     call_state(call, WORDS(WORD("SREM"), key->name));
 }
@@ -162,16 +223,17 @@ enum {
 };
 
 static const struct command rows[] = {
-    {"sadd", sadd, -3, WRITES | COMMAND_DENYOOM, ONE_KEY, "key member [member ...]",
+    {"sadd", sadd, -3, WRITES | COMMAND_DENYOOM, KEY_AND_MEMBER(2), "key member [member ...]",
      "Adds members, and counts the new ones."},
-    {"srem", srem, -3, WRITES, ONE_KEY, "key member [member ...]",
+    {"srem", srem, -3, WRITES, KEY_AND_MEMBER(2), "key member [member ...]",
      "Removes members, and the key with its last."},
     {"smove", smove, 4, WRITES, TWO_KEYS, "source destination member",
      "Takes a member from one set to another."},
     {"spop", spop, -2, WRITES, ONE_KEY, "key [count]",
      "Removes and returns members, each as likely as any."},
-    {"sismember", sismember, 3, READS, ONE_KEY, "key member", "Whether a set has a member."},
-    {"smismember", smismember, -3, READS, ONE_KEY, "key member [member ...]",
+    {"sismember", sismember, 3, READS, KEY_AND_MEMBER(2), "key member",
+     "Whether a set has a member."},
+    {"smismember", smismember, -3, READS, KEY_AND_MEMBER(2), "key member [member ...]",
      "Which of these members a set has."},
     {"scard", scard, 2, READS, ONE_KEY, "key", "How many members a set has."},
     {"smembers", smembers, 2, COMMAND_READONLY, ONE_KEY, "key", "Every member of a set."},

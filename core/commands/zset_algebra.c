@@ -417,7 +417,7 @@ enum {
 #define SOURCES "numkeys key [key ...]"
 #define WEIGHTED_SOURCES SOURCES " [WEIGHTS weight [weight ...]] [AGGREGATE <SUM | MIN | MAX>]"
 // clang-format off
-#define DESTINATION_AND_SOURCES {1, 1, 1, 2, 0}
+#define DESTINATION_AND_SOURCES {1, 1, 1, 2, 0, 0}
 // clang-format on
 
 static const struct command rows[] = {

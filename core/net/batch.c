@@ -6,9 +6,9 @@
 #define BATCH_TIME (200 * MICROSECOND)
 
 enum {
-    BATCH_REQUESTS = 16,
+    BATCH_REQUESTS = 32,
     /* Past this many arguments there are keys enough to fetch. */
-    BATCH_ARGUMENTS = 3 * TABLE_PREFETCH_LIMIT / 2,
+    BATCH_ARGUMENTS = PREFETCHED_KEYS,
 };
 
 struct batch {

@@ -13,7 +13,7 @@ enum {
     UNTRUSTED_BULK = 16 * 1024,
 };
 
-static bool set_capacity(struct arguments *arguments, size_t capacity)
+__attribute__((cold)) static bool set_capacity(struct arguments *arguments, size_t capacity)
 {
     struct bytes *items =
         heap_resize_pinned(arguments->heap, arguments->items, arguments->capacity * sizeof *items,
@@ -46,13 +46,13 @@ void arguments_free(struct arguments *arguments)
                      arguments->capacity * sizeof *arguments->items);
 }
 
-static enum parse_result malformed(struct parser *parser, const char *why)
+__attribute__((cold)) static enum parse_result malformed(struct parser *parser, const char *why)
 {
     snprintf(parser->error, sizeof parser->error, "%s", why);
     return PARSE_MALFORMED;
 }
 
-static enum parse_result add_argument(struct parser *parser, struct bytes argument)
+static inline enum parse_result add_argument(struct parser *parser, struct bytes argument)
 {
     struct arguments *arguments = parser->arguments;
 
@@ -161,7 +161,7 @@ static inline enum parse_result read_bulks(struct parser *parser, char **at, int
                                            bool keep)
 {
     for (; count > 0; count--) {
-        struct bytes bulk;
+        struct bytes bulk = {0};
         enum parse_result result = read_bulk(parser, at, &bulk);
 
         if (result == PARSE_READY && keep)

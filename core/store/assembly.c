@@ -4,6 +4,11 @@
 #include "core/store/list.h"
 #include "core/store/zset_packed.h"
 
+enum {
+    /* Past this, the memory that a hash's run takes matters more than the time that it saves. */
+    GATHERED_BYTES = 64 << 20
+};
+
 void assembly_init(struct assembly *assembly, struct store *store)
 {
     assembly->run = assembly->seen = (struct buffer){.heap = store->heap};
@@ -15,6 +20,13 @@ void assembly_free(struct assembly *assembly)
     buffer_free(&assembly->seen);
 }
 
+static void begin_run(struct assembly *assembly)
+{
+    assembly->run.end = assembly->run.start;
+    if (assembly->type == TYPE_LIST)
+        buffer_append(&assembly->run, RUN_EMPTY.data, RUN_EMPTY.length);
+}
+
 void assembly_begin(struct assembly *assembly, struct key *key, enum value_type type,
                     size_t expected)
 {
@@ -22,12 +34,11 @@ void assembly_begin(struct assembly *assembly, struct key *key, enum value_type 
     assembly->type = type;
     assembly->expected = expected;
     assembly->count = 0;
+    assembly->packable = true;
     assembly->gathering = type != TYPE_SET;
-    assembly->run.end = assembly->run.start;
+    begin_run(assembly);
     if (type == TYPE_SET)
         set_builder_open(&assembly->set, key_store(key));
-    else if (type == TYPE_LIST)
-        buffer_append(&assembly->run, RUN_EMPTY.data, RUN_EMPTY.length);
     assembly->result = assembly->run.failed ? ASSEMBLY_NO_MEMORY : ASSEMBLY_OK;
 }
 
@@ -36,6 +47,12 @@ static void require(struct assembly *assembly, bool condition, enum assembly_res
 {
     if (!condition && assembly->result == ASSEMBLY_OK)
         assembly->result = otherwise;
+}
+
+static void require_added(struct assembly *assembly, enum put_result result)
+{
+    require(assembly, result != PUT_FAILED, ASSEMBLY_NO_MEMORY);
+    require(assembly, result != PUT_PRESENT, ASSEMBLY_REPEAT);
 }
 
 /* ---- The run ---- */
@@ -86,6 +103,10 @@ static void store_run(struct assembly *assembly, int64_t deadline)
     assembly->gathering = false;
     if (!count || assembly->result != ASSEMBLY_OK)
         return;
+    if (!assembly->packable) {
+        require_added(assembly, members_load(assembly->key, KIND_HASH_LARGE, run, count, deadline));
+        return;
+    }
     if (assembly->type != TYPE_LIST)
         look_for_repeats(assembly, run, 2);
 
@@ -96,13 +117,31 @@ static void store_run(struct assembly *assembly, int64_t deadline)
 
 /* ---- The types ---- */
 
+/* The first run becomes the list, and each later one a chunk of it. */
+static void store_elements(struct assembly *assembly, int64_t deadline)
+{
+    struct key *key = assembly->key;
+    size_t count = assembly->count - list_length(key->entry);
+    struct bytes run = buffer_bytes(&assembly->run);
+
+    if (!key->entry)
+        store_run(assembly, deadline);
+    else if (count && assembly->result == ASSEMBLY_OK)
+        require(assembly, list_extend(key, (struct run){run.data, run.len, count}),
+                ASSEMBLY_NO_MEMORY);
+    begin_run(assembly);
+}
+
 static void add_element(struct assembly *assembly, struct bytes element)
 {
-    if (assembly->gathering && list_gather(assembly->key, &assembly->run, assembly->count, element))
+    struct key *key = assembly->key;
+
+    if (list_gather(key, &assembly->run, assembly->count - list_length(key->entry), element))
         return;
-    if (assembly->gathering)
-        store_run(assembly, NO_DEADLINE);
-    require(assembly, list_insert(assembly->key, assembly->count, element), ASSEMBLY_NO_MEMORY);
+    store_elements(assembly, NO_DEADLINE);
+    require(assembly, !assembly->run.failed, ASSEMBLY_NO_MEMORY);
+    if (assembly->result == ASSEMBLY_OK && !list_gather(key, &assembly->run, 0, element))
+        require(assembly, list_insert(key, assembly->count, element), ASSEMBLY_NO_MEMORY);
 }
 
 static bool field_is_packable(const struct assembly *assembly, const struct pair *field)
@@ -112,27 +151,33 @@ static bool field_is_packable(const struct assembly *assembly, const struct pair
     size_t most = (size_t)limits->hash_max_listpack_entries;
     bool integers_fit = longest >= INTEGER_TEXT_SIZE;
 
-    return !field->deadline && assembly->expected <= most && assembly->count < most &&
+    return assembly->expected <= most && assembly->count < most &&
            ((!field->name.text && integers_fit) || atom_length(field->name) <= longest) &&
            ((!field->value.text && integers_fit) || atom_length(field->value) <= longest);
+}
+
+/* Whether it joins the run. If not, neither does any that follows. */
+static bool field_is_gathered(const struct assembly *assembly, const struct pair *field)
+{
+    size_t size = atom_room(field->name) + atom_room(field->value);
+
+    return !field->deadline && buffer_length(&assembly->run) + size <= GATHERED_BYTES;
 }
 
 static void add_field(struct assembly *assembly, const struct pair *field)
 {
     char rooms[2][INTEGER_TEXT_SIZE];
 
-    if (assembly->gathering && field_is_packable(assembly, field)) {
+    if (assembly->gathering && field_is_gathered(assembly, field)) {
+        assembly->packable = assembly->packable && field_is_packable(assembly, field);
         gather_field(&assembly->run, field);
         return;
     }
     if (assembly->gathering)
         store_run(assembly, NO_DEADLINE);
-
-    enum put_result result =
-        hash_put(assembly->key, atom_bytes(field->name, rooms[0]),
-                 atom_bytes(field->value, rooms[1]), field->deadline, assembly->expected);
-    require(assembly, result != PUT_FAILED, ASSEMBLY_NO_MEMORY);
-    require(assembly, result != PUT_PRESENT, ASSEMBLY_REPEAT);
+    require_added(assembly, hash_put(assembly->key, atom_bytes(field->name, rooms[0]),
+                                     atom_bytes(field->value, rooms[1]), field->deadline,
+                                     assembly->expected));
 }
 
 static void count_member(struct assembly *assembly)
@@ -205,11 +250,11 @@ void assembly_add_item(struct assembly *assembly, struct zset_item item)
 static void end_set(struct assembly *assembly, int64_t deadline)
 {
     require(assembly, !assembly->set.failed, ASSEMBLY_NO_MEMORY);
-    if (assembly->count && assembly->result == ASSEMBLY_OK)
+    if (assembly->count && assembly->result == ASSEMBLY_OK && !set_builder_is_large(&assembly->set))
         look_for_repeats(assembly, buffer_bytes(&assembly->set.run), 1);
-    if (assembly->count && assembly->result == ASSEMBLY_OK)
-        require(assembly, set_builder_store(&assembly->set, assembly->key, deadline),
-                ASSEMBLY_NO_MEMORY);
+    if (assembly->count && assembly->result == ASSEMBLY_OK &&
+        !set_builder_store(&assembly->set, assembly->key, deadline))
+        assembly->result = assembly->set.repeated ? ASSEMBLY_REPEAT : ASSEMBLY_NO_MEMORY;
     set_builder_close(&assembly->set);
 }
 
@@ -227,7 +272,9 @@ static void end_draft(struct assembly *assembly)
 
 enum assembly_result assembly_end(struct assembly *assembly, int64_t deadline)
 {
-    if (assembly->gathering)
+    if (assembly->type == TYPE_LIST)
+        store_elements(assembly, deadline);
+    else if (assembly->gathering)
         store_run(assembly, deadline);
     else if (assembly->type == TYPE_SET)
         end_set(assembly, deadline);

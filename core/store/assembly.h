@@ -21,6 +21,7 @@ struct assembly {
     enum assembly_result result; /* once it is not OK, members are ignored */
 
     bool gathering; /* in `run`; otherwise members go into the key, or into one of the next two */
+    bool packable;  /* a hash that is not is made from its run too, as a large one */
     struct buffer run;
     struct set_builder set;
     struct draft draft;

@@ -1,6 +1,7 @@
 #include "core/store/entries.h"
 
 #include "core/base/memory.h"
+#include "core/base/prefetch.h"
 
 enum {
     BATCH_LIMIT = 256 * 1024,
@@ -9,7 +10,6 @@ enum {
     ZONES = 2048,
     PREFETCH_AHEAD = 24,
     PREFETCH_BYTES = 320,
-    CACHE_LINE = 64,
 };
 
 struct batch {
@@ -41,8 +41,7 @@ static void prefetch_value(const struct entry *entry)
     const char *start = value_has_root(entry) ? value_root(entry) : (const char *)entry;
     size_t size = value_has_root(entry) ? PREFETCH_BYTES : entry_size(entry);
 
-    for (size_t at = 0; at < size + CACHE_LINE - 1 && at < PREFETCH_BYTES; at += CACHE_LINE)
-        __builtin_prefetch(start + (at < size ? at : size - 1));
+    prefetch_bytes(start, size < PREFETCH_BYTES ? size : PREFETCH_BYTES);
 }
 
 static bool visit_batch(const struct batch *batch,

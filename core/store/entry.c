@@ -15,26 +15,6 @@ static size_t deadline_size(int64_t deadline)
     return deadline >> 48 ? 8 : 6;
 }
 
-static struct bytes read_counted(const char *at)
-{
-    struct bytes bytes;
-
-    bytes.data = varint_read(at, &bytes.len);
-    return bytes;
-}
-
-struct bytes entry_name(const struct entry *entry)
-{
-    return read_counted(entry->rest + 2 * (size_t)entry->deadline_pairs);
-}
-
-struct bytes entry_body(const struct entry *entry)
-{
-    struct bytes name = entry_name(entry);
-
-    return read_counted(name.data + name.len);
-}
-
 int64_t entry_deadline(const struct entry *entry)
 {
     uint64_t bits;
@@ -50,13 +30,6 @@ size_t entry_size_for(size_t name_len, size_t body_len, int64_t deadline)
 {
     return sizeof(struct entry) + deadline_size(deadline) + varint_size(name_len) + name_len +
            varint_size(body_len) + body_len;
-}
-
-size_t entry_size(const struct entry *entry)
-{
-    struct bytes body = entry_body(entry);
-
-    return (size_t)(body.data + body.len - (const char *)entry);
 }
 
 /* Writes all but the name and the body, which must be in place or written afterwards. */

@@ -8,7 +8,7 @@
  * move it, and so may the defrag engine between two commands. */
 #pragma once
 
-#include "core/base/bytes.h"
+#include "core/base/varint.h"
 #include "defrag/heap.h"
 
 /* Deadlines are Unix times in milliseconds, and never negative. */
@@ -21,8 +21,18 @@ struct entry {
     char rest[];
 };
 
-struct bytes entry_name(const struct entry *entry);
-struct bytes entry_body(const struct entry *entry);
+static inline struct bytes entry_name(const struct entry *entry)
+{
+    return varint_counted(entry->rest + 2 * (size_t)entry->deadline_pairs);
+}
+
+static inline struct bytes entry_body(const struct entry *entry)
+{
+    struct bytes name = entry_name(entry);
+
+    return varint_counted(name.data + name.len);
+}
+
 int64_t entry_deadline(const struct entry *entry);
 
 static inline char *entry_writable_body(struct entry *entry)
@@ -32,7 +42,13 @@ static inline char *entry_writable_body(struct entry *entry)
 
 /* The bytes that an entry asks the heap for. */
 size_t entry_size_for(size_t name_len, size_t body_len, int64_t deadline);
-size_t entry_size(const struct entry *entry);
+
+static inline size_t entry_size(const struct entry *entry)
+{
+    struct bytes body = entry_body(entry);
+
+    return (size_t)(body.data + body.len - (const char *)entry);
+}
 
 /* The body is left for the caller to fill. */
 struct entry *entry_create(struct heap *heap, struct bytes name, size_t body_len, int64_t deadline);

@@ -194,7 +194,7 @@ enum put_result hash_put(struct key *key, struct bytes field, struct bytes value
     .digest = members_digest
 #define LARGE_OPS                                                                                  \
     .bytes = members_bytes, .release = members_release, .copy = members_copy,                      \
-    .defrag = members_defrag
+    .defrag = members_defrag, .prefetch = members_step
 
 const struct kind_ops hash_packed_ops = {HASH_OPS};
 const struct kind_ops hash_large_ops = {HASH_OPS, LARGE_OPS};

@@ -40,7 +40,7 @@ void keyspace_clear(struct keyspace *space, bool lazily)
 struct key keyspace_find(struct keyspace *space, struct bytes name)
 {
     uint64_t hash = store_hash(space->store, name);
-    slot_t *slot = table_find(&space->table, hash, name);
+    slot_t *slot = table_find_by(&space->table, hash, name, name_of);
 
     return (struct key){
         .space = space,

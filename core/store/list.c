@@ -1,6 +1,7 @@
 #include "core/store/list.h"
 
 #include "core/store/digest.h"
+#include "core/store/list_chunk.h"
 #include "core/store/packed.h"
 
 enum {
@@ -66,6 +67,12 @@ static void pack_if_small(struct key *key, struct rope *rope)
     rope_free(rope, key_store(key)->heap);
 }
 
+static void adopt(struct key *key, struct rope *rope)
+{
+    key_put(key, KIND_LIST_LARGE, sizeof rope, key_deadline(key));
+    value_set_root(key->entry, rope);
+}
+
 static bool put_packed(struct key *key, size_t index, size_t replaced, const struct piece *element)
 {
     struct heap *heap = key_store(key)->heap;
@@ -83,8 +90,7 @@ static bool put_packed(struct key *key, size_t index, size_t replaced, const str
         rope_free(rope, heap);
         return false;
     }
-    key_put(key, KIND_LIST_LARGE, sizeof rope, key_deadline(key));
-    value_set_root(key->entry, rope);
+    adopt(key, rope);
     return true;
 }
 
@@ -108,16 +114,26 @@ bool list_gather(const struct key *key, struct buffer *run, size_t count, struct
     char room[sizeof(int64_t)];
     struct piece element = piece_of(value, room);
     struct bytes present = buffer_bytes(run);
-    struct run_edit edit =
-        run_plan((struct run){present.data, present.len, count}, count, 0, &element);
+    struct run gathered = {present.data, present.len, count};
+    struct run_edit edit = run_plan(gathered, count, 0, &element);
 
-    if (!may_pack(key, edit.offset + edit.added, count + 1))
+    if (key->entry ? !chunk_has_room(gathered, edit.added)
+                   : !may_pack(key, edit.offset + edit.added, count + 1))
         return false;
     if (buffer_reserve(run, edit.added)) {
         run_fill(run->data + run->start + edit.offset, &edit);
         run->end = run->start + edit.offset + edit.added;
     }
     return true;
+}
+
+bool list_extend(struct key *key, struct run run)
+{
+    struct heap *heap = key_store(key)->heap;
+
+    if (!is_large(key->entry))
+        adopt(key, rope_create(heap, packed_run(key->entry)));
+    return rope_extend(value_root(key->entry), heap, run);
 }
 
 bool list_replace(struct key *key, size_t index, struct bytes value)

@@ -22,8 +22,11 @@ bool list_insert(struct key *key, size_t index, struct bytes value);
 bool list_replace(struct key *key, size_t index, struct bytes value);
 
 /* For a list in the making: appends to a run of `count` elements, which starts as RUN_EMPTY. False,
- * with nothing added, if the key could not hold that packed. */
+ * with nothing added, if the key could not hold that packed or, once it has a list, as one chunk.
+ */
 bool list_gather(const struct key *key, struct buffer *run, size_t count, struct bytes value);
+/* Appends such a run, and makes the list large. False if memory ran out. */
+bool list_extend(struct key *key, struct run run);
 
 void list_erase(struct key *key, size_t index, size_t count);
 /* Removes the first `limit` elements equal to `value` that are met going `way`. Says how many. */

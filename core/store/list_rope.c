@@ -297,6 +297,18 @@ bool rope_put(struct rope *rope, struct heap *heap, size_t index, size_t replace
     return done;
 }
 
+bool rope_extend(struct rope *rope, struct heap *heap, struct run run)
+{
+    size_t before = heap->movable_bytes;
+    size_t seam = rope->spine.elements;
+    struct piece all = run_slice(run, 0, run.count);
+    bool done = add_chunk(rope, heap, end_of(rope), &all);
+
+    mend_seam(rope, heap, seam);
+    rope->bytes += heap->movable_bytes - before;
+    return done;
+}
+
 void rope_erase(struct rope *rope, struct heap *heap, size_t index, size_t count)
 {
     size_t before = heap->movable_bytes;

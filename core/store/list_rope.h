@@ -25,6 +25,8 @@ struct run rope_run(const struct rope *rope, struct spine_place place);
  * False if memory ran out, and then the elements are as they were. */
 bool rope_put(struct rope *rope, struct heap *heap, size_t index, size_t replaced,
               const struct piece *element);
+/* Appends a run that fits one chunk. False if memory ran out. */
+bool rope_extend(struct rope *rope, struct heap *heap, struct run run);
 void rope_erase(struct rope *rope, struct heap *heap, size_t index, size_t count);
 /* As run_purge(). */
 size_t rope_purge(struct rope *rope, struct heap *heap, const struct piece *unwanted, size_t limit,

@@ -162,11 +162,16 @@ bool map_copy(struct map *copy, struct store *store, const struct map *map)
     return false;
 }
 
-void map_prefetch(const struct map *map, const struct store *store, struct atom name)
+uint32_t map_position(const struct store *store, struct atom name)
+{
+    return bucket_hash(store, name).position;
+}
+
+void map_prefetch(const struct map *map, uint32_t position)
 {
     struct path path;
 
-    tree_find(map, bucket_hash(store, name).position, &path);
+    tree_find(map, position, &path);
 }
 
 struct pair map_at(const struct map *map, size_t rank)

@@ -63,9 +63,10 @@ struct map_filler {
 
 void map_fill(void *context, const struct pair *pair);
 
-/* Fills an empty map without values from a run of `count` distinct elements, several times as fast
- * as putting each. False if memory ran out, and then it is empty. */
-bool map_load(struct map *map, struct store *store, struct bytes run, size_t count);
+/* Fills an empty map from a run of `count` names, each followed by its value if the map has values,
+ * several times as fast as putting each. PUT_PRESENT if a name comes twice. Unless the result is
+ * PUT_ADDED the map is left empty. */
+enum put_result map_load(struct map *map, struct store *store, struct bytes run, size_t count);
 
 /* `copy` need not be initialised. False if memory ran out, and then it is empty. */
 bool map_copy(struct map *copy, struct store *store, const struct map *map);
@@ -83,8 +84,11 @@ struct map_finger {
 bool map_has_near(const struct map *map, const struct store *store, struct atom name,
                   struct map_finger *finger);
 
-/* Starts fetching the bucket of a name, so that the cache misses of several lookups overlap. */
-void map_prefetch(const struct map *map, const struct store *store, struct atom name);
+/* Start fetching the bucket of a name, or the lowest node on the way there, so that the cache
+ * misses of several lookups overlap. */
+uint32_t map_position(const struct store *store, struct atom name);
+void map_prefetch(const struct map *map, uint32_t position);
+void map_prefetch_node(const struct map *map, uint32_t position);
 
 /* Each `rank` below the count gives another member, so a random rank is a fair sample. */
 struct pair map_at(const struct map *map, size_t rank);

@@ -2,9 +2,10 @@
 
 #include <assert.h>
 
+#include "core/base/prefetch.h"
+
 enum {
-    CACHE_LINE = 64,
-    MOST_RECORDS = BUCKET_COUNT_LIMIT + 1,
+    MOST_RECORDS = BUCKET_COUNT_LIMIT + 1
 };
 
 /* The element that stands for an outsider. It poses as a long text, so element_skip() passes it,
@@ -155,11 +156,7 @@ struct name_hash bucket_hash(const struct store *store, struct atom name)
 
 void bucket_prefetch(struct part bucket)
 {
-    uintptr_t start = (uintptr_t)part_data(bucket.slot);
-
-    for (uintptr_t line = start - start % CACHE_LINE; line < start + part_size(bucket.slot);
-         line += CACHE_LINE)
-        __builtin_prefetch((void *)line);
+    prefetch_bytes(part_data(bucket.slot), part_size(bucket.slot));
 }
 
 struct record bucket_find(const struct map *map, struct part bucket, struct atom name, uint8_t tag)

@@ -1,5 +1,7 @@
 #include "core/store/map_tree.h"
 
+#include "core/base/prefetch.h"
+
 _Static_assert(sizeof(struct part) == sizeof(uint64_t) + sizeof(struct span),
                "a node takes one part's size for each child");
 
@@ -18,6 +20,13 @@ static size_t bisect(struct node node, size_t first, size_t count, uint32_t posi
     return first;
 }
 
+static inline size_t interpolate(struct place parent, uint32_t position)
+{
+    float share = (float)(position - parent.low) / (float)(int64_t)(parent.end - parent.low);
+
+    return (uint32_t)(share * (float)(uint32_t)node_of(*parent.slot).children);
+}
+
 /* Inlined so that the way down stays in registers. */
 __attribute__((always_inline)) static inline size_t search(struct place parent, uint32_t position)
 {
@@ -26,8 +35,7 @@ __attribute__((always_inline)) static inline size_t search(struct place parent, 
     if (node.children <= WINDOW)
         return bisect(node, 0, node.children, position);
 
-    float share = (float)(position - parent.low) / (float)(int64_t)(parent.end - parent.low);
-    size_t guess = (uint32_t)(share * (float)(uint32_t)node.children);
+    size_t guess = interpolate(parent, position);
     size_t first = guess > WINDOW / 2 ? guess - WINDOW / 2 : 0;
     first = first < node.children - WINDOW ? first : node.children - WINDOW;
     __builtin_prefetch(&node.slots[guess]);
@@ -56,6 +64,21 @@ void tree_find(const struct map *map, uint32_t position, struct path *path)
     }
     path->levels[0] = place;
     bucket_prefetch(place_part(&place));
+}
+
+void map_prefetch_node(const struct map *map, uint32_t position)
+{
+    struct place place = tree_root(map);
+
+    if (!map->height)
+        return;
+    for (size_t level = map->height; level > 1; level--)
+        place = tree_child(&place, search(place, position));
+
+    struct node node = node_of(*place.slot);
+    size_t guess = interpolate(place, position);
+    __builtin_prefetch(&node.slots[guess]);
+    prefetch_bytes(&node.spans[guess] - WINDOW / 2, (WINDOW + 1) * sizeof *node.spans);
 }
 
 void tree_find_due(const struct map *map, int64_t now, struct path *path)

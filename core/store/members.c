@@ -3,6 +3,7 @@
 #include "core/base/memory.h"
 #include "core/store/digest.h"
 #include "core/store/intset.h"
+#include "core/store/lookahead.h"
 #include "core/store/packed.h"
 
 enum {
@@ -98,13 +99,24 @@ static bool remove_packed(struct key *key, struct atom name)
 
 /* ---- Large ---- */
 
-void members_adopt(struct key *key, enum kind kind, const struct map *map, int64_t deadline)
+static void adopt(struct key *key, enum kind kind, const struct map *map, int64_t deadline)
 {
     struct map *root = must(heap_alloc(key_store(key)->heap, sizeof *root));
 
     *root = *map;
     key_put(key, kind, sizeof(void *), deadline);
     value_set_root(key->entry, root);
+}
+
+enum put_result members_load(struct key *key, enum kind kind, struct bytes run, size_t count,
+                             int64_t deadline)
+{
+    struct map map = {.has_values = kind != KIND_SET_LARGE};
+    enum put_result result = map_load(&map, key_store(key), run, count);
+
+    if (result == PUT_ADDED)
+        adopt(key, kind, &map, deadline);
+    return result;
 }
 
 enum put_result members_put_large(struct key *key, enum kind kind, const struct pair *pair)
@@ -122,7 +134,7 @@ enum put_result members_put_large(struct key *key, enum kind kind, const struct 
     if (result == PUT_FAILED)
         map_clear(&map, store);
     else
-        members_adopt(key, kind, &map, key_deadline(key));
+        adopt(key, kind, &map, key_deadline(key));
     return result;
 }
 
@@ -136,7 +148,7 @@ void members_prefetch(const struct store *store, const struct entry *entry,
     if (map->bytes < PREFETCH_FROM_BYTES)
         return;
     for (size_t end = i + step * PREFETCH_BATCH; i < end && i < count; i += step)
-        map_prefetch(map, store, atom_of(names[i]));
+        map_prefetch(map, map_position(store, atom_of(names[i])));
 }
 
 /* ---- Any ---- */
@@ -275,4 +287,14 @@ void *members_copy(struct store *store, const struct entry *entry)
 bool members_defrag(void *root, uint64_t *cursor, struct mover *mover)
 {
     return map_defrag(root, cursor, mover);
+}
+
+void members_step(const struct store *store, const void *root, struct hint *hint, unsigned step)
+{
+    if (step == 0) {
+        hint->hash = map_position(store, atom_of(*hint->member));
+        map_prefetch_node(root, (uint32_t)hint->hash);
+    } else if (step == 1) {
+        map_prefetch(root, (uint32_t)hint->hash);
+    }
 }

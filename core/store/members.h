@@ -56,8 +56,9 @@ struct bytes members_run(const struct entry *entry);
 enum put_result members_put_packed(struct key *key, enum kind kind, const struct pair *pair);
 /* Adds to a large collection. A small one first becomes large, of that kind. */
 enum put_result members_put_large(struct key *key, enum kind kind, const struct pair *pair);
-/* Replaces any value with a large one, which takes over the map's memory. */
-void members_adopt(struct key *key, enum kind kind, const struct map *map, int64_t deadline);
+/* Replaces any value with a large one, made as by map_load(). If that fails nothing changes. */
+enum put_result members_load(struct key *key, enum kind kind, struct bytes run, size_t count,
+                             int64_t deadline);
 
 /* For struct kind_ops. */
 const char *members_encoding(const struct entry *entry);
@@ -66,3 +67,4 @@ size_t members_bytes(const struct store *store, const struct entry *entry);
 void members_release(struct store *store, struct entry *entry);
 void *members_copy(struct store *store, const struct entry *entry);
 bool members_defrag(void *root, uint64_t *cursor, struct mover *mover);
+void members_step(const struct store *store, const void *root, struct hint *hint, unsigned step);

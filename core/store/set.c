@@ -97,4 +97,5 @@ const struct kind_ops set_large_ops = {
     .release = members_release,
     .copy = members_copy,
     .defrag = members_defrag,
+    .prefetch = members_step,
 };

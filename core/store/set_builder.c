@@ -21,6 +21,12 @@ static bool are_few_integers(const struct set_builder *builder)
            builder->count <= (size_t)builder->store->limits.set_max_intset_entries;
 }
 
+bool set_builder_is_large(const struct set_builder *builder)
+{
+    return !are_few_integers(builder) &&
+           !set_can_pack(&builder->store->limits, builder->count, builder->longest);
+}
+
 void set_builder_add(void *context, const struct pair *pair)
 {
     struct set_builder *builder = context;
@@ -63,13 +69,11 @@ bool set_builder_store(struct set_builder *builder, struct key *key, int64_t dea
         return store_integers(builder, key, deadline);
 
     struct bytes run = buffer_bytes(&builder->run);
-    if (!set_can_pack(&builder->store->limits, builder->count, builder->longest)) {
-        struct map map = {0};
+    if (set_builder_is_large(builder)) {
+        enum put_result result = members_load(key, KIND_SET_LARGE, run, builder->count, deadline);
 
-        if (!map_load(&map, builder->store, run, builder->count))
-            return false;
-        members_adopt(key, KIND_SET_LARGE, &map, deadline);
-        return true;
+        builder->repeated = result == PUT_PRESENT;
+        return result == PUT_ADDED;
     }
 
     char *body = key_put(key, KIND_SET_PACKED, varint_size(builder->count) + run.len, deadline);

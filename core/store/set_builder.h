@@ -14,6 +14,7 @@ struct set_builder {
     size_t longest; /* as text, while that matters */
     bool has_text;
     bool failed;
+    bool repeated; /* only a large set notices, and then is not stored */
 
     struct buffer run; /* the members, as elements */
     char scratch[SET_BUILDER_SCRATCH];
@@ -22,6 +23,7 @@ struct set_builder {
 void set_builder_open(struct set_builder *builder, struct store *store);
 /* A visitor, whose context is the builder. */
 void set_builder_add(void *context, const struct pair *pair);
+bool set_builder_is_large(const struct set_builder *builder);
 /* Replaces any value with the set, which must have a member. False if memory has run out, and then
  * the key has not changed. */
 bool set_builder_store(struct set_builder *builder, struct key *key, int64_t deadline);

@@ -10,7 +10,6 @@ enum {
     /* A mean this far below the count that splits a segment leaves few to chance. */
     RESERVED_COUNT = SEGMENT_FULL_SIZE * 13 / 16,
     PREFETCH_AHEAD = 12,
-    CACHE_LINE = 64,
 };
 
 static void *allocate(struct table *table, struct store *store, size_t size)
@@ -197,15 +196,7 @@ static bool merge(struct table *table, struct store *store, uint64_t hash)
 
 slot_t *table_find(const struct table *table, uint64_t hash, struct bytes name)
 {
-    if (!table->count)
-        return NULL;
-
-    uint16_t tag = (uint16_t)hash;
-    for (slot_t *slot = segment_seek(table_place(table, hash), tag);
-         *slot && slot_tag(*slot) == tag; slot++)
-        if (bytes_equal(table->type->name_of(slot_item(*slot)), name))
-            return slot;
-    return NULL;
+    return table_find_by(table, hash, name, table->type->name_of);
 }
 
 slot_t *table_insert(struct table *table, struct store *store, uint64_t hash, void *item)
@@ -294,6 +285,24 @@ void table_clear(struct table *table, struct store *store,
     *table = (struct table){.type = table->type};
 }
 
+void table_copy(struct table *copy, struct store *store, const struct table *table)
+{
+    size_t places = (size_t)1 << table->depth;
+
+    *copy = *table;
+    copy->bytes = 0;
+    if (table->depth)
+        copy->directory = allocate(copy, store, places * sizeof(struct segment));
+    for (size_t i = 0; i < places && table->count;) {
+        struct segment segment = table_place(table, 0)[i];
+        size_t size = segment_words(&segment) * sizeof(slot_t);
+
+        segment.slots = memcpy(allocate(copy, store, size), segment.slots, size);
+        for (size_t end = i + places_of(table, &segment); i < end; i++)
+            table_place(copy, 0)[i] = segment;
+    }
+}
+
 void table_prefetch_home(const struct table *table, uint64_t hash)
 {
     if (!table->depth)
@@ -318,15 +327,8 @@ void table_prefetch(const struct table *table, const struct store *store, const 
         hashes[i] = store_hash(store, names[i * stride]);
         table_prefetch_home(table, hashes[i]);
     }
-    for (size_t i = 0; i < count; i++) {
-        uint16_t tag = (uint16_t)hashes[i];
-        slot_t slot = *segment_seek(table_place(table, hashes[i]), tag);
-
-        if (slot && slot_tag(slot) == tag) {
-            __builtin_prefetch(slot_item(slot));
-            __builtin_prefetch((const char *)slot_item(slot) + CACHE_LINE);
-        }
-    }
+    for (size_t i = 0; i < count; i++)
+        table_prefetch_item(table_guess(table, hashes[i]));
 }
 
 /* Draws a place and a position until they name an item. Each item has exactly one such pair. */

@@ -11,6 +11,7 @@
  * `struct table`, so it can live in a movable object. */
 #pragma once
 
+#include "core/base/prefetch.h"
 #include "core/store/segment.h"
 #include "core/store/store.h"
 
@@ -56,6 +57,22 @@ static inline size_t table_directory_bytes(const struct table *table, const stru
 
 /* In these `hash` is store_hash() of the item's name. */
 slot_t *table_find(const struct table *table, uint64_t hash, struct bytes name);
+
+/* The same, for a caller that can have its `name_of` inlined. */
+static inline slot_t *table_find_by(const struct table *table, uint64_t hash, struct bytes name,
+                                    struct bytes (*name_of)(const void *item))
+{
+    if (!table->count)
+        return NULL;
+
+    uint16_t tag = (uint16_t)hash;
+    for (slot_t *slot = segment_seek(table_place(table, hash), tag);
+         *slot && slot_tag(*slot) == tag; slot++)
+        if (bytes_equal(name_of(slot_item(*slot)), name))
+            return slot;
+    return NULL;
+}
+
 /* No item of that name may be in the table. */
 slot_t *table_insert(struct table *table, struct store *store, uint64_t hash, void *item);
 void table_remove(struct table *table, struct store *store, uint64_t hash, slot_t *slot);
@@ -71,12 +88,36 @@ static inline void slot_assign(slot_t *slot, const void *item, unsigned flags)
 void table_reserve(struct table *table, struct store *store, size_t count);
 void table_trim(struct table *table, struct store *store);
 
+/* The copy has the same items. `copy` need not be initialised. */
+void table_copy(struct table *copy, struct store *store, const struct table *table);
+
 /* Empties the table, first passing each item to `dispose`, unless that is NULL. */
 void table_clear(struct table *table, struct store *store,
                  void (*dispose)(struct store *store, void *item));
 
 /* Starts fetching the slots that a search for `hash`, or its insertion, begins with. */
 void table_prefetch_home(const struct table *table, uint64_t hash);
+
+/* The item that most likely has this hash, found without reading any. NULL if there is none. */
+static inline const void *table_guess(const struct table *table, uint64_t hash)
+{
+    slot_t slot = table->count ? *segment_seek(table_place(table, hash), (uint16_t)hash) : 0;
+
+    return slot_tag(slot) == (uint16_t)hash ? slot_item(slot) : NULL;
+}
+
+enum {
+    TABLE_PREFETCH_BYTES = 2 * CACHE_LINE
+};
+
+/* Starts fetching the first bytes of such an item, unless it is NULL. */
+static inline void table_prefetch_item(const void *item)
+{
+    if (item) {
+        __builtin_prefetch(item);
+        __builtin_prefetch((const char *)item + CACHE_LINE);
+    }
+}
 
 /* Starts fetching the items of these names, which are `stride` apart, so that the cache misses of
  * their lookups overlap. Looks at the first TABLE_PREFETCH_LIMIT. */

@@ -36,8 +36,13 @@ enum kind {
     KIND_COUNT,
 };
 
+enum {
+    VALUE_PREFETCH_STEPS = 3
+};
+
 struct digest;
 struct field_expiry;
+struct hint;
 struct key;
 
 struct kind_ops {
@@ -73,6 +78,8 @@ struct kind_ops {
      * at 0, and must be harmless on any value, since the key may be replaced between two calls.
      * False when done. NULL if the root owns nothing. */
     bool (*defrag)(void *root, uint64_t *cursor, struct mover *mover);
+    /* Takes each step towards a member in turn (see lookahead.h). May be NULL. */
+    void (*prefetch)(const struct store *store, const void *root, struct hint *hint, unsigned step);
 };
 
 const struct kind_ops *value_ops(const struct entry *entry);

@@ -79,7 +79,7 @@ static void copy_item(void *context, struct zset_item item)
     }
 }
 
-static void *copy_to_tree(struct store *store, const struct entry *entry)
+static struct ztree *copy_to_tree(struct store *store, const struct entry *entry)
 {
     struct ztree *tree = ztree_create(store);
 
@@ -201,6 +201,11 @@ static void large_release(struct store *store, struct entry *entry)
     ztree_free(tree);
 }
 
+static void *large_copy(struct store *store, const struct entry *entry)
+{
+    return ztree_copy(store, value_root(entry));
+}
+
 const struct kind_ops zset_packed_ops = {
     .type = TYPE_ZSET,
     .encoding = encoding,
@@ -217,6 +222,7 @@ const struct kind_ops zset_large_ops = {
     .each = each,
     .bytes = large_bytes,
     .release = large_release,
-    .copy = copy_to_tree,
+    .copy = large_copy,
     .defrag = ztree_defrag,
+    .prefetch = ztree_step,
 };

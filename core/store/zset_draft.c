@@ -140,16 +140,29 @@ static int compare_lines(const void *first, const void *second)
     return bytes_compare(member_of(a->row), member_of(b->row));
 }
 
+static void reverse(struct line *lines, size_t count)
+{
+    for (size_t i = 0; i < count / 2; i++) {
+        struct line line = lines[i];
+
+        lines[i] = lines[count - 1 - i];
+        lines[count - 1 - i] = line;
+    }
+}
+
 void draft_sort(struct draft *draft)
 {
     struct line *lines = lines_of(draft);
-    bool sorted = true;
+    size_t rises = 0;
 
     for (size_t i = 0; i < draft->count; i++) {
         lines[i].score = lines[i].row->score;
-        sorted = sorted && (i == 0 || compare_lines(&lines[i - 1], &lines[i]) < 0);
+        rises += i > 0 && compare_lines(&lines[i - 1], &lines[i]) < 0;
     }
-    if (!sorted)
+    /* A snapshot has its items from the last to the first. */
+    if (!rises)
+        reverse(lines, draft->count);
+    else if (rises < draft->count - 1)
         qsort(lines, draft->count, sizeof *lines, compare_lines);
 }
 

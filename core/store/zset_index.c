@@ -42,16 +42,15 @@ static slot_t *seek(const struct table *index, uint64_t hash)
 
 void zindex_prefetch(const struct table *index, uint64_t hash)
 {
-    if (index->depth)
+    if (index->count)
         __builtin_prefetch(segment_home(table_place(index, hash), (uint16_t)hash));
 }
 
-void zindex_prefetch_leaf(const struct table *index, const struct znodes *nodes, uint64_t hash)
+uint32_t zindex_guess_leaf(const struct table *index, uint64_t hash)
 {
-    slot_t slot = index->depth ? *seek(index, hash) : 0;
+    slot_t slot = index->count ? *seek(index, hash) : 0;
 
-    if (slot && slot == slot_for(hash, leaf_in(slot)))
-        znode_prefetch_head(nodes, leaf_in(slot));
+    return slot == slot_for(hash, leaf_in(slot)) ? leaf_in(slot) : 0;
 }
 
 void zindex_add(struct table *index, struct store *store, uint64_t hash, uint32_t leaf)

@@ -24,9 +24,10 @@ struct table zindex_empty(void);
 void zindex_add(struct table *index, struct store *store, uint64_t hash, uint32_t leaf);
 bool zindex_find(const struct table *index, const struct znodes *nodes, uint64_t hash,
                  struct bytes member, double *score);
-/* Two stages of fetching for a search. The second waits for the first. */
+/* Starts fetching the slot that a search begins with. */
 void zindex_prefetch(const struct table *index, uint64_t hash);
-void zindex_prefetch_leaf(const struct table *index, const struct znodes *nodes, uint64_t hash);
+/* The number of the leaf that most likely has the member, or 0. It reads no leaf. */
+uint32_t zindex_guess_leaf(const struct table *index, uint64_t hash);
 
 /* For `count` items of `leaf` from `first`: records that they are going to the leaf numbered `to`,
  * or with 0 that they are leaving the set. */

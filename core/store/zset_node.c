@@ -1,10 +1,8 @@
 #include "core/store/zset_node.h"
 
 #include "core/base/memory.h"
-
-enum {
-    CACHE_LINE = 64
-};
+#include "core/base/prefetch.h"
+#include "core/store/table_scan.h"
 
 _Static_assert(ZNODE_MOST_BYTES <= UINT16_MAX, "a mark reaches any item");
 
@@ -29,9 +27,18 @@ static void prefetch_head(const struct znode *node)
 
 void znode_prefetch_head(const struct znodes *nodes, uint32_t id)
 {
-    uint64_t hash = hash_id(id);
+    const struct znode *node = table_guess(&nodes->table, hash_id(id));
 
-    prefetch_head(slot_item(*segment_seek(table_place(&nodes->table, hash), (uint16_t)hash)));
+    if (node)
+        prefetch_head(node);
+}
+
+void znode_prefetch_whole(const struct znodes *nodes, uint32_t id)
+{
+    const struct znode *node = table_guess(&nodes->table, hash_id(id));
+
+    if (node)
+        znode_prefetch(node);
 }
 
 static slot_t *find_slot(const struct znodes *nodes, uint32_t id)
@@ -70,6 +77,28 @@ void znodes_clear(struct znodes *nodes)
 {
     table_clear(&nodes->table, nodes->store, dispose);
     nodes->bytes = 0;
+}
+
+/* One that finds no memory is left out. */
+static void adopt_copy(void *context, void *node)
+{
+    struct znodes *nodes = context;
+    void *copy = heap_alloc(nodes->store->heap, znode_bytes(node));
+
+    if (copy)
+        table_insert(&nodes->table, nodes->store, hash_node(node),
+                     memcpy(copy, node, znode_bytes(node)));
+}
+
+bool znodes_copy(struct znodes *copy, struct store *store, const struct znodes *nodes)
+{
+    znodes_init(copy, store);
+    table_scan(&nodes->table, 0, SIZE_MAX, adopt_copy, copy);
+    copy->bytes = nodes->bytes;
+    if (copy->table.count == nodes->table.count)
+        return true;
+    znodes_clear(copy);
+    return false;
 }
 
 struct znode *znode_create(struct znodes *nodes, unsigned height)
@@ -114,8 +143,7 @@ void znode_prefetch(const struct znode *node)
 {
     size_t bytes = znode_bytes(node);
 
-    for (size_t offset = 0; offset < bytes && offset < ZNODE_MOST_BYTES; offset += CACHE_LINE)
-        __builtin_prefetch((const char *)node + offset);
+    prefetch_bytes(node, bytes < ZNODE_MOST_BYTES ? bytes : ZNODE_MOST_BYTES);
 }
 
 /* ---- Entries ---- */

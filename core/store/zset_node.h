@@ -45,6 +45,8 @@ struct znodes {
 
 void znodes_init(struct znodes *nodes, struct store *store);
 void znodes_clear(struct znodes *nodes);
+/* The copies keep their numbers. False if memory ran out, and then there are none. */
+bool znodes_copy(struct znodes *copy, struct store *store, const struct znodes *nodes);
 
 /* There must be such a node. */
 struct znode *znode_get(const struct znodes *nodes, uint32_t id);
@@ -101,5 +103,7 @@ static inline struct zset_item znode_item(const struct znode *leaf, size_t at)
 
 /* Starts fetching the whole node, so that a search in it waits for memory once. */
 void znode_prefetch(const struct znode *node);
-/* Starts fetching the header and marks of a node, most likely the right one. */
+/* Start fetching the header and marks of the node that most likely has this number, if any does,
+ * and then, once those have come, all of it. */
 void znode_prefetch_head(const struct znodes *nodes, uint32_t id);
+void znode_prefetch_whole(const struct znodes *nodes, uint32_t id);

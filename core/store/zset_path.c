@@ -28,19 +28,27 @@ size_t zpath_bisect(const struct ztree *tree, const struct znode *node, size_t l
     return low;
 }
 
+/* The last branch that starts below the score, or else the first. No jump can be mispredicted. */
+static size_t branch_by_score(const struct znode *inner, double score)
+{
+    size_t at = 0;
+
+    for (size_t rest = inner->count; rest > 1; rest -= rest / 2)
+        at += znode_branches(inner)[at + rest / 2].score < score ? rest / 2 : 0;
+    return at;
+}
+
 /* The branch that holds the last item before the bound, or else the first. */
 static size_t choose_branch(const struct ztree *tree, const struct znode *inner,
                             const struct zset_bound *bound)
 {
     const struct branch *branches = znode_branches(inner);
-    size_t at = 0;
 
     if (bound->order == ZSET_BY_MEMBER)
         return zpath_bisect(tree, inner, 1, bound) - 1;
 
-    /* Scores alone usually decide, and this way with no jump to mispredict. */
-    for (size_t rest = inner->count; rest > 1; rest -= rest / 2)
-        at += branches[at + rest / 2].score < bound->item.score ? rest / 2 : 0;
+    /* Scores alone usually decide. */
+    size_t at = branch_by_score(inner, bound->item.score);
     if (at + 1 < inner->count && branches[at + 1].score == bound->item.score)
         return zpath_bisect(tree, inner, at + 1, bound) - 1;
     return at;
@@ -60,6 +68,15 @@ void zpath_seek_bound(const struct ztree *tree, const struct zset_bound *bound, 
             znode_prefetch(node);
     }
     path->steps[0] = (struct step){node, zpath_bisect(tree, node, 0, bound)};
+}
+
+uint32_t zpath_guess_leaf(const struct ztree *tree, double score)
+{
+    const struct znode *node = znode_get(&tree->nodes, tree->root);
+
+    while (node->height > 1)
+        node = child_of(tree, node, branch_by_score(node, score));
+    return node->height ? znode_branches(node)[branch_by_score(node, score)].id : node->id;
 }
 
 void zpath_seek_rank(const struct ztree *tree, size_t rank, struct zpath *path)

@@ -29,6 +29,8 @@ static inline struct znode *child_of(const struct ztree *tree, const struct znod
 
 /* Ends just after the last item before the bound, in that item's leaf. */
 void zpath_seek_bound(const struct ztree *tree, const struct zset_bound *bound, struct zpath *path);
+/* The number of the leaf where that would most likely end. It reads no leaf but a root. */
+uint32_t zpath_guess_leaf(const struct ztree *tree, double score);
 /* Ends at the item, which must exist. */
 void zpath_seek_rank(const struct ztree *tree, size_t rank, struct zpath *path);
 size_t zpath_rank(const struct zpath *path);

@@ -1,6 +1,8 @@
 #include "core/store/zset_tree.h"
 
+#include "core/base/double.h"
 #include "core/base/memory.h"
+#include "core/store/lookahead.h"
 #include "core/store/table_scan.h"
 #include "core/store/zset_path.h"
 
@@ -21,6 +23,16 @@ void ztree_free(struct ztree *tree)
     znodes_clear(&tree->nodes);
     table_clear(&tree->index, store, NULL);
     heap_free(store->heap, tree, sizeof *tree);
+}
+
+struct ztree *ztree_copy(struct store *store, const struct ztree *tree)
+{
+    struct ztree copy = {.root = tree->root};
+
+    if (!znodes_copy(&copy.nodes, store, &tree->nodes))
+        return NULL;
+    table_copy(&copy.index, store, &tree->index);
+    return memcpy(must(heap_alloc(store->heap, sizeof copy)), &copy, sizeof copy);
 }
 
 size_t ztree_bytes(const struct ztree *tree)
@@ -48,7 +60,25 @@ void ztree_prefetch(const struct ztree *tree, const struct bytes *members, size_
         zindex_prefetch(&tree->index, hashes[i]);
     }
     for (size_t i = 0; i < count; i++)
-        zindex_prefetch_leaf(&tree->index, &tree->nodes, hashes[i]);
+        znode_prefetch_head(&tree->nodes, zindex_guess_leaf(&tree->index, hashes[i]));
+}
+
+void ztree_step(const struct store *store, const void *root, struct hint *hint, unsigned step)
+{
+    const struct ztree *tree = root;
+    double score;
+
+    if (step == 0) {
+        hint->hash = store_hash(store, *hint->member);
+        zindex_prefetch(&tree->index, hint->hash);
+    } else if (step == 1) {
+        hint->node = zindex_guess_leaf(&tree->index, hint->hash);
+        if (!hint->node && hint->reach == REACH_ITEM && double_parse(hint->member[-1], &score))
+            hint->node = zpath_guess_leaf(tree, score);
+        znode_prefetch_head(&tree->nodes, hint->node);
+    } else {
+        znode_prefetch_whole(&tree->nodes, hint->node);
+    }
 }
 
 size_t ztree_rank(const struct ztree *tree, const struct zset_bound *bound)

@@ -8,6 +8,8 @@
 
 #include "core/store/zset_index.h"
 
+struct hint;
+
 struct ztree {
     struct znodes nodes;
     struct table index;
@@ -16,6 +18,8 @@ struct ztree {
 
 struct ztree *ztree_create(struct store *store);
 void ztree_free(struct ztree *tree);
+/* NULL if memory ran out. */
+struct ztree *ztree_copy(struct store *store, const struct ztree *tree);
 
 static inline size_t ztree_count(const struct ztree *tree)
 {
@@ -48,5 +52,6 @@ bool ztree_extend(struct ztree *tree, const struct zset_item *items, size_t *cou
 void ztree_remove(struct ztree *tree, struct zset_item item);
 void ztree_remove_range(struct ztree *tree, size_t first, size_t count);
 
-/* As `defrag` in struct kind_ops. */
+/* As `prefetch` and `defrag` in struct kind_ops. */
+void ztree_step(const struct store *store, const void *root, struct hint *hint, unsigned step);
 bool ztree_defrag(void *root, uint64_t *cursor, struct mover *mover);

@@ -318,8 +318,9 @@ static void a_loaded_map_is_like_any_other(void **state)
             end = element_write(end, &element);
             f->present[first + f->count] = true;
         }
-        assert_true(
-            map_load(&f->map, &f->store, (struct bytes){run, (size_t)(end - run)}, f->count));
+        assert_int_equal(
+            map_load(&f->map, &f->store, (struct bytes){run, (size_t)(end - run)}, f->count),
+            PUT_ADDED);
         check(f);
         for (size_t j = 0; j < counts[i] / 2; j++)
             change_at_random(f, counts[i], 30);
