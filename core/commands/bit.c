@@ -72,13 +72,53 @@ static uint64_t word_at(const char *bytes)
     return word;
 }
 
-VECTORISED static size_t count_in_words(const char *bytes, size_t words)
+typedef uint64_t block __attribute__((vector_size(32), aligned(1), may_alias));
+
+enum {
+    BLOCK_WORDS = sizeof(block) / sizeof(uint64_t)
+};
+
+/* Adds two blocks to `sum`, each bit on its own. */
+__attribute__((always_inline)) static inline void add_blocks(block *sum, const block terms[2],
+                                                             block *carry)
+{
+    block partial = terms[0] ^ terms[1];
+
+    *carry = (terms[0] & terms[1]) | (partial & *sum);
+    *sum ^= partial;
+}
+
+__attribute__((always_inline)) static inline size_t count_in_block(const block *bits)
 {
     size_t count = 0;
 
-#pragma GCC unroll 4
+    for (size_t i = 0; i < BLOCK_WORDS; i++)
+        count += (size_t)__builtin_popcountll((*bits)[i]);
+    return count;
+}
+
+/* Harley and Seal's method: blocks are added up bitwise, and only the carries out of the fours are
+ * counted, which is one block in eight. */
+VECTORISED static size_t count_in_words(const char *bytes, size_t words)
+{
+    const block *next = (const block *)bytes;
+    block ones = {0}, twos = {0}, fours = {0};
+    size_t count = 0;
+
+    for (; words >= 8 * (size_t)BLOCK_WORDS; words -= 8 * (size_t)BLOCK_WORDS) {
+        block into_twos[2], into_fours[2], eights;
+
+        for (size_t half = 0; half < 2; half++, next += 4) {
+            add_blocks(&ones, next, &into_twos[0]);
+            add_blocks(&ones, next + 2, &into_twos[1]);
+            add_blocks(&twos, into_twos, &into_fours[half]);
+        }
+        add_blocks(&fours, into_fours, &eights);
+        count += 8 * count_in_block(&eights);
+    }
+    count += 4 * count_in_block(&fours) + 2 * count_in_block(&twos) + count_in_block(&ones);
     for (size_t i = 0; i < words; i++)
-        count += (size_t)__builtin_popcountll(word_at(bytes + 8 * i));
+        count += (size_t)__builtin_popcountll(word_at((const char *)next + 8 * i));
     return count;
 }
 
@@ -238,9 +278,12 @@ static void compute(struct call *call, enum operation operation, unsigned char *
 
 static bool store_result(struct call *call, enum operation operation, size_t length)
 {
-    struct heap *heap = call->server->heap;
-    unsigned char *result = heap_alloc_pinned(heap, length);
+    struct buffer room = {.heap = call->server->heap};
+    char scratch[4096];
 
+    buffer_borrow(&room, scratch, sizeof scratch);
+
+    unsigned char *result = (unsigned char *)buffer_reserve(&room, length);
     if (!result)
         return false;
     compute(call, operation, result, length);
@@ -249,7 +292,7 @@ static bool store_result(struct call *call, enum operation operation, size_t len
     bool stored = string_set(&key, (struct bytes){(char *)result, length}, NO_DEADLINE);
     if (stored)
         call_changed(call, &key, EVENT_STRING, "set");
-    heap_free_pinned(heap, result, length);
+    buffer_free(&room);
     return stored;
 }
 

@@ -1,4 +1,4 @@
-/* Commands that make a large value at once, and not member by member. */
+/* Commands that take or make a large value at once, and not member by member. */
 #include "core/store/assembly.h"
 #include "tests/unit/rig.h"
 
@@ -122,6 +122,26 @@ static void an_assembled_value_has_all_its_members(void **state)
     }
 }
 
+static void bits_are_counted_in_ranges_of_any_length(void **state)
+{
+    enum {
+        BYTES = 1500
+    };
+    struct rig *rig = *state;
+    int before[8 * BYTES + 1] = {0};
+
+    for (int bit = 0; bit < 8 * BYTES; bit++) {
+        int set = bit > 4 * BYTES || rig_below(rig, 2);
+
+        rig_run(rig, "SETBIT bits %d %d", bit, set);
+        before[bit + 1] = before[bit] + set;
+    }
+    for (int first = 0; first < 4 * BYTES; first += 601)
+        for (int last = first; last < 8 * BYTES; last += 61)
+            assert_int_equal(rig_integer(rig, "BITCOUNT bits %d %d BIT", first, last),
+                             before[last + 1] - before[first]);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -129,6 +149,7 @@ int main(void)
         RIG_TEST(a_copied_sorted_set_is_its_own),
         RIG_TEST(a_repeat_is_found_wherever_it_falls),
         RIG_TEST(an_assembled_value_has_all_its_members),
+        RIG_TEST(bits_are_counted_in_ranges_of_any_length),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
