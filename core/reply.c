@@ -10,6 +10,8 @@
 enum {
     HEADER_SIZE = 1 + INTEGER_TEXT_SIZE + 2,
     ERROR_LIMIT = 2048,
+    /* Copying this much costs about as much as a system call. */
+    SENT_THROUGH_FROM = 32 * 1024,
 };
 
 static char *end_line(char *at)
@@ -102,6 +104,21 @@ void reply_bulk(struct reply *reply, struct bytes value)
         at = write_header(at, '$', (int64_t)value.len);
         commit(reply, end_line(mempcpy(at, value.data, value.len)));
     }
+}
+
+void reply_last_bulk(struct reply *reply, struct bytes value)
+{
+    if (value.len < SENT_THROUGH_FROM || !reply->send_through) {
+        reply_bulk(reply, value);
+        return;
+    }
+    add_header(reply, '$', (int64_t)value.len);
+
+    size_t sent = reply->send_through(reply, value);
+    if (sent < value.len && buffer_reserve(&reply->buffer, value.len - sent + 2))
+        buffer_append(&reply->buffer, value.data + sent, value.len - sent);
+    if (sent < value.len + 2)
+        add(reply, sent <= value.len ? "\r\n" : "\n");
 }
 
 void reply_text(struct reply *reply, const char *text)

@@ -12,6 +12,9 @@ enum {
 
 struct reply {
     struct buffer buffer;
+    /* Where there is a socket: sends the buffer then `value` and a line end, as far as that can be
+     * done at once, and returns how much of those two went. */
+    size_t (*send_through)(struct reply *reply, struct bytes value);
     bool resp3;
     /* The first word of the latest error, for the statistics. Whoever counts it clears it. */
     char error_code[ERROR_CODE_SIZE];
@@ -33,6 +36,9 @@ void reply_count(struct reply *reply, size_t count);
 /* A double in RESP3, and its text in RESP2. */
 void reply_double(struct reply *reply, double value);
 void reply_bulk(struct reply *reply, struct bytes value);
+/* For the end of a reply, when nothing in the buffer will be read or taken back. A long value goes
+ * to the socket from where it is, and then marks are void. */
+void reply_last_bulk(struct reply *reply, struct bytes value);
 void reply_text(struct reply *reply, const char *text);
 void reply_null(struct reply *reply);
 void reply_null_array(struct reply *reply);

@@ -22,11 +22,19 @@ static bool get_key(struct call *call, struct key *key)
     return true;
 }
 
+/* In a transaction, or in a mode that holds replies back, the reply may not leave yet. */
 static void get(struct call *call)
 {
+    bool may_leave = call->client->last_verb == call->verb && !call->client->modes;
+    char room[INTEGER_TEXT_SIZE];
     struct key key;
 
-    get_key(call, &key);
+    if (!call_read(call, call->argv[1], TYPE_STRING, &key))
+        return;
+    if (key.entry && may_leave)
+        reply_last_bulk(call->reply, string_get(key.entry, room));
+    else
+        reply_string(call->reply, key.entry);
 }
 
 static void getdel(struct call *call)

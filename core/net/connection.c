@@ -75,6 +75,46 @@ static void receive(struct connection *connection)
     }
 }
 
+/* Takes the result of a write of `wanted` bytes, and returns how many went. */
+static size_t note_sent(struct connection *connection, ssize_t count, size_t wanted)
+{
+    struct server *server = connection->network->server;
+
+    connection->deaf = count < 0 && !socket_would_block();
+    connection->jammed = count != (ssize_t)wanted;
+    if (count <= 0)
+        return 0;
+    connection->client.active = server->now;
+    server->stats.writes++;
+    server->stats.bytes_out += (size_t)count;
+    return (size_t)count;
+}
+
+static size_t send_through(struct reply *reply, struct bytes value)
+{
+    struct client *client = (struct client *)((char *)reply - offsetof(struct client, reply));
+    struct connection *connection = connection_of(client);
+    struct bytes pending = buffer_bytes(&reply->buffer);
+    bool whole = value.len <= WRITE_LIMIT;
+    struct iovec parts[] = {{(char *)pending.data, pending.len},
+                            {(char *)value.data, whole ? value.len : WRITE_LIMIT},
+                            {"\r\n", whole ? 2 : 0}};
+
+    if (connection->deaf || connection->jammed || reply->buffer.failed ||
+        aof_withholds(&connection->network->server->aof))
+        return 0;
+
+    if (value.len > client->largest_reply)
+        client->largest_reply = value.len;
+
+    ssize_t count =
+        sendmsg(connection->watch.fd,
+                &(struct msghdr){.msg_iov = parts, .msg_iovlen = LENGTH_OF(parts)}, MSG_NOSIGNAL);
+    size_t sent = note_sent(connection, count, pending.len + value.len + 2);
+    buffer_consume(&reply->buffer, sent < pending.len ? sent : pending.len);
+    return sent < pending.len ? 0 : sent - pending.len;
+}
+
 static void transmit(struct connection *connection)
 {
     struct server *server = connection->network->server;
@@ -90,14 +130,7 @@ static void transmit(struct connection *connection)
         ssize_t count = send(connection->watch.fd, pending.data,
                              pending.len < WRITE_LIMIT ? pending.len : WRITE_LIMIT, MSG_NOSIGNAL);
 
-        connection->deaf = count < 0 && !socket_would_block();
-        connection->jammed = count != (ssize_t)pending.len;
-        if (count > 0) {
-            buffer_consume(output, (size_t)count);
-            connection->client.active = server->now;
-            server->stats.writes++;
-            server->stats.bytes_out += (size_t)count;
-        }
+        buffer_consume(output, note_sent(connection, count, pending.len));
     }
     if (connection->deaf)
         buffer_free(output);
@@ -317,6 +350,7 @@ void connection_open(struct network *network, int fd)
     socket_tune(fd, (int)config->tcp_keepalive);
     server_read_clock(server);
     client_join(server, &connection->client, &origin);
+    connection->client.reply.send_through = send_through;
     log_write(&server->log, LOG_VERBOSE, "Accepted %s", origin.address);
     if (!loop_watch(&network->loop, &connection->watch, EPOLLIN))
         close_connection(connection);

@@ -142,6 +142,28 @@ static void a_client_may_write_everything_before_it_reads(void **state)
     }
 }
 
+/* The socket fills up at a different place in each round. */
+static void long_values_arrive_as_they_were_when_asked_for(void **state)
+{
+    enum {
+        ROUNDS = 12,
+        GETS = 150
+    };
+    struct client *client = client_connect(start(state, NULL));
+    for (int round = 0; round < ROUNDS; round++) {
+        int bytes = 32760 + round * round * 701;
+        assert_reply(client, test_format("SET k \"v\"*%d", bytes), "+OK");
+        write_text(client, repeat("APPEND k w\r\nGET k\r\n", GETS));
+        for (int i = 1; i <= GETS; i++) {
+            assert_int_equal(client_read(client)->integer, bytes + i);
+            const struct reply *reply = client_read(client);
+            assert_int_equal(reply->length, bytes + i);
+            assert_int_equal(strspn(reply->text, "v"), bytes);
+            assert_int_equal(strspn(reply->text + bytes, "w"), i);
+        }
+    }
+}
+
 static void a_huge_argument_arrives_whole(void **state)
 {
     enum {
@@ -343,6 +365,7 @@ int main(void)
         ON_BOTH(two_pipelines_may_arrive_a_byte_at_a_time),
         ON_BOTH(a_long_pipeline_is_answered_in_order),
         ON_BOTH(a_client_may_write_everything_before_it_reads),
+        ON_BOTH(long_values_arrive_as_they_were_when_asked_for),
         ON_BOTH(a_huge_argument_arrives_whole),
         ON_BOTH(a_command_may_have_over_a_million_arguments),
         ON_BOTH(malformed_input_closes_only_its_own_connection),
