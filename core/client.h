@@ -63,6 +63,7 @@ struct client {
     bool authenticated;
     bool woken;
     bool cut_off;
+    bool owed_turn; /* its last was ended by the clock, or by the hold on its output */
 
     struct replica *replica; /* NULL until it speaks as one */
     struct unconfirmed unconfirmed;

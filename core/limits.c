@@ -80,7 +80,7 @@ static int64_t idle_deadline(const struct server *server, const struct client *c
 {
     if (!server->config.timeout || client->wait.command ||
         client->modes & (CLIENT_SUBSCRIBED | CLIENT_MONITOR | CLIENT_REPLICA | CLIENT_APPLIES) ||
-        (buffer_length(&client->input) && limits_hold(server, client)))
+        (buffer_length(&client->input) && client->owed_turn))
         return NEVER;
     return (client->active / IDLE_GRAIN + 1) * IDLE_GRAIN + server->config.timeout * SECOND;
 }

@@ -31,7 +31,6 @@ struct connection {
     bool jammed;     /* the socket was full at the last write */
     bool running;    /* its requests, which a busy script may have interrupted */
     bool unfinished; /* its last turn ended with requests still to run */
-    bool was_held;   /* by the limit on its output, as its last turn ended */
     bool withheld;   /* its replies wait for the log */
     LIST_ENTRY(connection) withheld_link;
     struct client client;
@@ -201,8 +200,8 @@ static bool run_requests(struct connection *connection)
 static uint32_t awaited_events(const struct connection *connection)
 {
     const struct client *client = &connection->client;
-    bool more_to_do = connection->was_held || connection->unfinished ||
-                      buffer_length(&client->reply.buffer) || has_feed(connection);
+    bool more_to_do =
+        client->owed_turn || buffer_length(&client->reply.buffer) || has_feed(connection);
     /* An ended socket is always readable, even if it is too full to write to. */
     bool listening = client->fate == CLIENT_OPEN && (!connection->ended || connection->unfinished);
 
@@ -258,7 +257,7 @@ static void serve(struct watch *watch, uint32_t events)
     connection->running = true;
     connection->unfinished = !run_requests(connection);
     connection->running = false;
-    connection->was_held = limits_hold(network->server, client);
+    client->owed_turn = connection->unfinished || limits_hold(network->server, client);
     end_turn(connection);
 }
 

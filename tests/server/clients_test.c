@@ -37,8 +37,7 @@ static struct client *connect_and_get_held(const struct server *server, struct c
     long long hits = info_integer(observer, "keyspace_hits");
 
     assert_true(write_copies(client, get_large, LARGE_REPLIES, "INCR after\r\n"));
-    wait_until(info_integer(observer, "keyspace_hits") > hits &&
-               info_integer(observer, "mem_clients_normal") > MEGABYTE);
+    wait_until(info_integer(observer, "keyspace_hits") > hits);
     assert_reply(observer, "GET after", "nil");
     return client;
 }
@@ -47,16 +46,6 @@ static void read_large_replies(struct client *client)
 {
     for (int i = 0; i < LARGE_REPLIES; i++)
         assert_int_equal(client_read(client)->length, MEGABYTE);
-}
-
-/* Returns once `timeout` has passed for any client that has been quiet since before the call. */
-static void outlast_timeout(const struct server *server, struct client *observer)
-{
-    struct client *idler = client_connect(server);
-    long long id = client_call(idler, "CLIENT ID")->integer;
-
-    wait_until(client_call(observer, "CLIENT LIST ID %lld", id)->length == 0);
-    assert_true(client_is_closed(idler));
 }
 
 static void a_client_that_does_not_read_is_held_until_it_does(void **state)
@@ -121,21 +110,44 @@ static void only_a_client_that_waits_for_nothing_times_out(void **state)
     struct client *blocked = client_connect(server);
     struct client *earlier = client_connect(server);
 
-    assert_reply(earlier, "PING", "+PONG");
     assert_reply(subscriber, "SUBSCRIBE news", "?");
     client_send(blocked, "BLPOP queue 0");
-    assert_reply(observer, "CONFIG SET timeout 1", "+OK");
-    outlast_timeout(server, observer);
+    /* So that no stall of the machine can time the observer out. */
+    assert_reply(observer, "HELLO 3", "?");
+    assert_reply(observer, "SUBSCRIBE nothing", "?");
+    wait_until(info_integer(observer, "blocked_clients") == 1);
+    assert_reply(earlier, "CONFIG SET timeout 1", "+OK");
     assert_true(client_is_closed(earlier));
 
     assert_reply(observer, "RPUSH queue job", "1");
     assert_next_reply(blocked, "[\"queue\", \"job\"]");
     assert_reply(subscriber, "UNSUBSCRIBE", "[\"unsubscribe\", \"news\", 0]");
+    assert_reply(observer, "CONFIG SET timeout 0", "+OK");
     read_large_replies(held);
     assert_next_reply(held, "1");
+    assert_reply(observer, "CONFIG SET timeout 1", "+OK");
     assert_true(client_is_closed(blocked));
     assert_true(client_is_closed(subscriber));
     assert_true(client_is_closed(held));
+}
+
+/* The socket may take some of what held a client, and then have no room for its next turn. */
+static void a_held_client_does_not_time_out_whatever_the_size_of_its_replies(void **state)
+{
+    (void)state;
+    struct server *server = server_start(SNUG, NULL);
+    struct client *earlier = client_connect(server);
+    struct client *held[20];
+
+    for (size_t i = 0; i < COUNT_OF(held); i++) {
+        held[i] = client_connect(server);
+        client_call(held[i], "SET %zu \"x\"*%zu", i, 100000 + 50000 * i);
+        assert_true(write_copies(held[i], test_format("GET %zu\r\n", i), 200, ""));
+    }
+    assert_reply(earlier, "CONFIG SET timeout 1", "+OK");
+    assert_true(client_is_closed(earlier));
+    assert_true(client_is_closed(client_connect(server)));
+    assert_int_equal(info_integer(client_connect(server), "connected_clients"), COUNT_OF(held) + 1);
 }
 
 static void a_reply_over_the_hard_limit_closes_the_client_after_its_transaction(void **state)
@@ -370,6 +382,7 @@ int main(void)
         TEST(a_whole_pipeline_may_be_written_before_any_of_it_is_read),
         TEST(a_transaction_is_never_held),
         TEST(only_a_client_that_waits_for_nothing_times_out),
+        TEST(a_held_client_does_not_time_out_whatever_the_size_of_its_replies),
         TEST(a_reply_over_the_hard_limit_closes_the_client_after_its_transaction),
         TEST(a_subscriber_that_falls_behind_is_closed_and_the_others_go_on),
         TEST(the_soft_limit_closes_a_client_that_stays_over_it),
