@@ -102,6 +102,7 @@ static void open_state(struct interpreter *interpreter)
     interpreter->generation++;
     sandbox_open(interpreter->lua);
     lua_atpanic(interpreter->lua, on_panic);
+    watchdog_start(&interpreter->watchdog, interpreter->lua);
     interpreter->settled_bytes = interpreter->bytes;
 }
 
@@ -109,6 +110,7 @@ void interpreter_close(struct interpreter *interpreter)
 {
     if (!interpreter->lua)
         return;
+    watchdog_stop(&interpreter->watchdog);
     lua_close(interpreter->lua);
     if (NEEDS_LENDER)
         lua_close(interpreter->lender);

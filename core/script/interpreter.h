@@ -12,6 +12,7 @@
 #include <setjmp.h>
 
 #include "core/base/buffer.h"
+#include "core/script/watchdog.h"
 
 struct run;
 
@@ -24,6 +25,7 @@ struct interpreter {
     size_t limit;
     size_t settled_bytes; /* after the latest full collection */
     struct buffer text;   /* for a library function that builds a string */
+    struct watchdog watchdog;
 
     sigjmp_buf *escape; /* NULL where no jump is allowed */
     bool reserved;      /* see interpreter_reserve() */

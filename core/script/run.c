@@ -56,6 +56,8 @@ static void on_hook(lua_State *lua, lua_Debug *event)
     struct run *run = interpreter_of(lua)->run;
 
     (void)event;
+    if (lua_gethookcount(lua) != INSTRUCTIONS_PER_HOOK)
+        lua_sethook(lua, on_hook, LUA_MASKCOUNT, INSTRUCTIONS_PER_HOOK);
     if (run->stack_top - (const char *)__builtin_frame_address(0) > C_STACK_LIMIT)
         interpreter_abandon(lua, "ERR C stack overflow in script");
     check_time(lua, run);

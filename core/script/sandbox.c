@@ -3,7 +3,6 @@
 #include <lualib.h>
 #include <math.h>
 #include <stdlib.h>
-#include <time.h>
 
 #include "core/base/memory.h"
 #include "core/script/run.h"
@@ -25,12 +24,6 @@ static int load_string(lua_State *lua)
     lua_pushnil(lua);
     lua_insert(lua, -2);
     return 2;
-}
-
-static int cpu_seconds(lua_State *lua)
-{
-    lua_pushnumber(lua, (double)clock() / CLOCKS_PER_SEC);
-    return 1;
 }
 
 /* A seed gives the numbers that it gives in Redis, and lasts until the script ends. */
@@ -77,9 +70,10 @@ void sandbox_open(lua_State *lua)
     static const lua_CFunction standard[] = {luaopen_base, luaopen_string, luaopen_table,
                                              luaopen_math, luaopen_bit};
     static const luaL_Reg ours[] = {
-        {"redis", library_redis},    {"cjson", library_cjson},    {"cmsgpack", library_cmsgpack},
-        {"struct", library_struct},  {"loadstring", load_string}, {"clock", cpu_seconds},
-        {"randomseed", seed_random}, {"random", draw_random},     {0},
+        {"redis", library_redis},       {"cjson", library_cjson},
+        {"cmsgpack", library_cmsgpack}, {"struct", library_struct},
+        {"loadstring", load_string},    {"randomseed", seed_random},
+        {"random", draw_random},        {0},
     };
 
     for (size_t i = 0; i < LENGTH_OF(standard); i++) {

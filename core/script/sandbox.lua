@@ -97,7 +97,6 @@ local libraries = {
     math = pick(math, [[abs acos asin atan atan2 ceil cos cosh deg exp floor fmod frexp huge ldexp
         log log10 max min modf pi pow rad sin sinh sqrt tan tanh]],
         { mod = math.fmod, random = ours.random, randomseed = ours.randomseed }),
-    os = { clock = ours.clock },
     string = pick(string, "byte char find format gmatch gsub len lower match rep reverse sub upper",
         { gfind = string.gmatch }),
     table = pick(table, "concat foreach foreachi getn maxn remove sort",

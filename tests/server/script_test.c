@@ -70,6 +70,21 @@ static void a_busy_script_leaves_its_pipeline_and_others_transactions_whole(void
     assert_reply(other, "EXEC", "like -EXECABORT *");
 }
 
+static void a_loop_of_slow_library_calls_is_noticed_within_a_few_of_them(void **state)
+{
+    struct server *server = start_impatient();
+    struct client *other = client_connect(server);
+    struct client *client = client_connect(server);
+
+    (void)state;
+    /* Its instructions are too few for the hook's count. */
+    client_send(client,
+                "EVAL \"local text = ('a'):rep(8000) for i = 1, 50 do text:find('a*b') end\" 0");
+    wait_until(is_busy(other));
+    assert_reply(other, "SCRIPT KILL", "+OK");
+    assert_next_reply(client, "like -ERR Script killed by user with SCRIPT KILL...*");
+}
+
 static void killing_a_script_takes_the_password(void **state)
 {
     struct server *server = start_impatient();
@@ -214,6 +229,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(no_script_can_catch_its_killing),
         TEST(a_busy_script_leaves_its_pipeline_and_others_transactions_whole),
+        TEST(a_loop_of_slow_library_calls_is_noticed_within_a_few_of_them),
         TEST(killing_a_script_takes_the_password),
         TEST(only_shutdown_stops_a_script_that_has_written_and_none_of_it_is_kept),
         TEST(sigterm_ends_a_busy_script_that_has_not_written),
