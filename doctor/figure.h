@@ -100,6 +100,7 @@ enum source {
     X(FORK_US,             INFO,    "latest_fork_usec")                                            \
     X(REPLICAS,            INFO,    "connected_slaves")                                            \
     X(REPLICAS_ONLINE,     INFO,    "online_slaves") /* counted from the slaveN lines */           \
+    X(LINK_HALTED,         INFO,    "master_link_halted")                                          \
     X(OFFSET,              INFO,    "master_repl_offset")                                          \
     X(BACKLOG_SIZE,        INFO,    "repl_backlog_size")                                           \
     X(FULL_SYNCS,          INFO,    "sync_full")                                                   \

@@ -143,13 +143,16 @@ static void small_backlog(struct check *check)
 static void replication_broken(struct check *check)
 {
     const char *why = check->now->words[W_LINK_ERROR];
+    bool halted = check->f[F_LINK_HALTED] == 1;
 
     if (!word_starts(check, W_LINK_STATUS, "down"))
         return;
-    found(check, *why ? SEVERITY_CRITICAL : SEVERITY_INFO, 0,
+    found(check, halted ? SEVERITY_CRITICAL : SEVERITY_WARNING, 0,
           "This replica is not following its primary, so its data is going stale");
     evidence(check, "%s", *why ? why : "The link is down, or a sync is under way.");
-    advise(check, "Its log says more. Do not promote it as it is.");
+    advise(check, "%s Do not promote it as it is.",
+           halted ? "It has stopped trying: remove the cause, and send the same REPLICAOF again."
+                  : "It keeps trying, and its log says more.");
 }
 
 static void fork_cow(struct check *check)
@@ -182,7 +185,7 @@ const struct rule replication_rules[] = {
     {"small-backlog", small_backlog, "Each reconnection is a full sync.",
      "A fifth of the resumes have failed, and the backlog holds under five minutes of writes."},
     {"replication-broken", replication_broken, "A replica's link is down.",
-     "snug met something in the stream that it cannot apply."},
+     "Always; critical if snug has halted on something that it cannot apply."},
     {"fork-cow", fork_cow, "Writes during a save make the kernel copy pages.",
      "A child has cost 15% of RSS and 8 MB."},
     {0},

@@ -1,6 +1,7 @@
 /* Replication between snug and the real servers, in both directions. */
 #include <string.h>
 
+#include "tests/support/doctor.h"
 #include "tests/support/grammar.h"
 #include "tests/support/node.h"
 
@@ -141,6 +142,13 @@ static void a_peer_hands_its_role_over_without_a_full_sync(void **state)
     assert_int_equal(info_integer(snug.client, "sync_full"), 0);
 }
 
+static void assert_doctor_finds(struct node snug, const char *severity)
+{
+    json_t *broken = finding(doctor_visit(snug.server, NULL), "replication-broken");
+
+    assert_string_equal(text_in(broken, "severity"), severity);
+}
+
 static void assert_halted(struct node snug, const char *cause)
 {
     wait_until(node_says(snug, "master_link_halted", "1"));
@@ -161,6 +169,7 @@ static void what_snug_lacks_halts_the_link_until_it_is_pointed_again(void **stat
     assert_reply(peer.client, "XADD \"events\\x1b\" 1-1 a b", "\"1-1\"");
     assert_reply(peer.client, "SET after 1", "+OK");
     assert_halted(snug, "'XADD'");
+    assert_doctor_finds(snug, "critical");
     assert_reply(snug.client, "KEYS *", "[\"before\"]");
 
     node_point_at(snug, peer.server->port);
@@ -184,6 +193,7 @@ static void a_replica_logs_in_as_a_user_and_keeps_its_password_secret(void **sta
     assert_reply(peer.client, "CONFIG SET requirepass other", "+OK");
     node_point_at(snug, peer.server->port);
     wait_until(strstr(info_text(snug.client, "master_link_error"), "NOAUTH"));
+    assert_doctor_finds(snug, "warning");
     assert_reply(snug.client, "CONFIG SET primaryauth sesame", "+OK");
     assert_reply(snug.client, "SLOWLOG GET 1",
                  "[[?, ?, ?, [\"CONFIG\", \"SET\", \"primaryauth\", \"(redacted)\"], ...]]");
