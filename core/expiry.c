@@ -131,6 +131,14 @@ static void expire_entry(struct server *server, struct keyspace *space, const st
     buffer_free(&name);
 }
 
+bool expiry_is_due(const struct server *server)
+{
+    for (int64_t i = 0; i < server->config.databases; i++)
+        if (schedule_is_due(&server->spaces[i].schedule, server->now_ms))
+            return true;
+    return false;
+}
+
 /* Starts from where it stopped, so that the databases take turns. */
 static struct keyspace *next_due_space(struct server *server)
 {

@@ -47,6 +47,9 @@ bool expiry_has_due_fields(const struct server *server, const struct key *key);
 /* Deletes one lane's worth of what is due, in the next database that has any. False if none has. */
 bool expiry_step(struct server *server);
 
+/* If not, no key or field that has expired is left. */
+bool expiry_is_due(const struct server *server);
+
 /* Starts the SLOW cycle. */
 void expiry_tick(struct server *server);
 /* Runs a slice if one is due. No command may be under way. */

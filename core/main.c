@@ -62,7 +62,7 @@ static bool enter_directory(struct config_load *load)
     if (!config->logfile.len)
         return true;
 
-    FILE *log = fopen(config->logfile.data, "ae");
+    FILE *log = log_open(config->logfile.data);
     if (!log)
         buffer_printf(&load->error, "'logfile': cannot open %s: %m", config->logfile.data);
     return log && fclose(log) == 0;

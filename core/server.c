@@ -92,8 +92,8 @@ static int64_t slow_threshold_ns(const struct config *config)
 
 void server_apply_config(struct server *server)
 {
-    server->log =
-        (struct log){(enum log_level)server->config.loglevel, server->config.logfile.data};
+    server->log = (struct log){(enum log_level)server->config.loglevel, server->config.logfile.data,
+                               server->config.replication.primary.len ? 'S' : 'M'};
     store_set_limits(&server->store, server->config.packing);
     server->store.lazy_overwrites = server->config.lazyfree.server_del;
     replication_configure(server);

@@ -1,7 +1,7 @@
 #include "core/base/log.h"
 
+#include <fcntl.h>
 #include <stdarg.h>
-#include <stdio.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -10,6 +10,16 @@
 enum {
     MESSAGE_LIMIT = 2048
 };
+
+FILE *log_open(const char *path)
+{
+    int fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0660);
+    FILE *file = fd < 0 ? NULL : fdopen(fd, "a");
+
+    if (fd >= 0 && !file)
+        close(fd);
+    return file;
+}
 
 void log_write(const struct log *log, enum log_level level, const char *format, ...)
 {
@@ -29,11 +39,11 @@ void log_write(const struct log *log, enum log_level level, const char *format, 
     clock_gettime(CLOCK_REALTIME, &now);
     strftime(date, sizeof date, "%d %b %Y %H:%M:%S", localtime_r(&now.tv_sec, &local));
 
-    FILE *file = log->path[0] ? fopen(log->path, "ae") : stdout;
+    FILE *file = log->path[0] ? log_open(log->path) : stdout;
     if (!file)
         return;
-    fprintf(file, "%d:M %s.%03ld %c %s\n", getpid(), date, now.tv_nsec / 1000000, ".-*#"[level],
-            shown);
+    fprintf(file, "%d:%c %s.%03ld %c %s\n", getpid(), log->role, date, now.tv_nsec / 1000000,
+            ".-*#"[level], shown);
     if (file == stdout)
         fflush(file);
     else

@@ -97,19 +97,23 @@ static void debug_reload(struct call *call)
         call_fail(call, "ERR DEBUG RELOAD only supports the NOSAVE option.");
         return;
     }
-    /* The file will lack the keys that have expired, so replicas must hear of them now. */
-    while (server->replication.history.active && expiry_step(server))
+    /* The file will lack the keys that have expired, so the log and replicas must hear of them. */
+    while (server->propagation.open && expiry_step(server))
         continue;
-    if (saves && !saving_save(server))
+
+    bool is_same = saves && (server->replication.following || !expiry_is_due(server));
+    if (saves && !saving_save(server)) {
         call_fail(call, "ERR Error trying to save the DB, check server logs.");
-    else if (!saving_reload(server))
+    } else if (!saving_reload(server)) {
         call_fail(call, "ERR Error trying to load the RDB dump, check server logs.");
-    else
+    } else {
+        /* No command says how the file differs from the data that it has replaced. */
+        if (!is_same) {
+            aof_restart(server);
+            replication_forget(server);
+            propagate_loss(server);
+        }
         reply_ok(call->reply);
-    /* Nothing says how the file differs from the data that it has replaced. */
-    if (!saves && !call->reply->error_code[0]) {
-        aof_restart(server);
-        propagate_loss(server);
     }
 }
 

@@ -18,7 +18,7 @@ bool bit_parse_offset(struct call *call, struct bytes argument, unsigned width, 
     if (!number_parse((struct bytes){argument.data + in_fields, argument.len - in_fields},
                       &number) ||
         __builtin_mul_overflow(number, in_fields ? width : 1, &number) || number < 0 ||
-        number / 8 >= call->server->config.proto_max_bulk_len)
+        number / 8 >= call_longest_string(call))
         return call_fail(call, "ERR bit offset is not an integer or out of range");
     *offset = (uint64_t)number;
     return true;

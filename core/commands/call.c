@@ -156,9 +156,18 @@ bool call_pattern(struct call *call, struct bytes pattern)
     return false;
 }
 
+/* The writer of a log or a stream may have had the default, though this server has less. */
+int64_t call_longest_string(const struct call *call)
+{
+    const int64_t usual = 512 << 20;
+    int64_t limit = call->server->config.proto_max_bulk_len;
+
+    return call->server->expiry.applying && limit < usual ? usual : limit;
+}
+
 bool call_string_fits(struct call *call, uint64_t offset, size_t length)
 {
-    return offset + length <= (uint64_t)call->server->config.proto_max_bulk_len ||
+    return offset + length <= (uint64_t)call_longest_string(call) ||
            call_fail(call, "ERR string exceeds maximum allowed size (proto-max-bulk-len)");
 }
 

@@ -83,6 +83,7 @@ bool call_pattern(struct call *call, struct bytes pattern);
 
 /* Whether a string may grow to `offset + length`. */
 bool call_string_fits(struct call *call, uint64_t offset, size_t length);
+int64_t call_longest_string(const struct call *call);
 
 /* A copy of the request, or NULL with an error replied. */
 struct saved_request *call_save(struct call *call);

@@ -191,7 +191,7 @@ static bool replace_file(const char *path, struct bytes text, const struct stat 
     if (fd < 0)
         return false;
 
-    bool done = file_write(fd, text, 0) && keep_owner(fd, status) &&
+    bool done = file_write(fd, text) && keep_owner(fd, status) &&
                 fchmod(fd, status->st_mode & ALLPERMS) == 0 && file_commit(fd, draft, path, NULL);
     int cause = errno;
     if (!done)

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "core/commands/aof.h"
+#include "core/persist/aof_adopt.h"
 #include "core/persist/aof_rewrite.h"
 #include "core/server.h"
 
@@ -224,6 +225,7 @@ void aof_leave_folder(struct server *server)
 
 static void switch_on(struct server *server)
 {
+    aof_mark_outdated(server);
     server->aof.state = AOF_BASELESS;
     server->aof.rewriting.retry_due = 0;
     propagate_open(server, OUTLET_LOG, &outlet);

@@ -13,8 +13,7 @@
 enum aof_state {
     AOF_UNSTARTED, /* until the data has been loaded */
     AOF_OFF,
-    AOF_BASELESS, /* the files on disk, if any, are of older data, and a rewrite is to replace them
-                   */
+    AOF_BASELESS, /* any files on disk are of older data, until a rewrite replaces them */
     AOF_ON,
 };
 
@@ -56,8 +55,8 @@ void aof_free(struct server *server);
 void aof_configure(struct server *server);
 void aof_tick(struct server *server);
 
-/* For data that has been replaced, as by a primary's: if the log is on, it starts anew. The old
- * files stay until the new ones are whole. */
+/* For data that no longer follows from the log: if that is on, it starts anew. The old files stay
+ * until the new ones are whole. */
 void aof_restart(struct server *server);
 
 /* Before `dir` changes: the log ends here, and starts anew there. */

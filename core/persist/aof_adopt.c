@@ -49,6 +49,40 @@ static bool awaits_single_file(const struct server *server)
            is_absent(aof_path_of(&server->config, name).text) && !is_absent(name);
 }
 
+void aof_mark_outdated(struct server *server)
+{
+    struct manifest *manifest = &server->aof.manifest;
+    char problem[MANIFEST_PROBLEM_SIZE];
+
+    if (!manifest_read(manifest, &server->config, problem) || !manifest_count(manifest))
+        return;
+
+    int fd = file_create(OUTDATED_MARK_PATH(&server->config));
+    if (fd >= 0) {
+        close(fd);
+        file_sync_folder_of(OUTDATED_MARK_PATH(&server->config));
+    }
+}
+
+static bool yields_to_dump(const struct server *server)
+{
+    const struct config *config = &server->config;
+    const struct manifest *manifest = &server->aof.manifest;
+    const struct aof_part *last = manifest_part(manifest, manifest_count(manifest) - 1);
+    int64_t dumped = file_modified(config->dbfilename.data);
+
+    if (is_absent(OUTDATED_MARK_PATH(config)))
+        return false;
+
+    bool yields = dumped > file_modified(MANIFEST_PATH(config)) &&
+                  dumped > file_modified(aof_path_of(config, last->name).text);
+    log_write(&server->log, LOG_WARNING,
+              "The last server stopped before it had started its log anew. The newest data on disk "
+              "is in %s",
+              yields ? config->dbfilename.data : "the old log");
+    return yields;
+}
+
 enum aof_finding aof_find(struct server *server)
 {
     const struct config *config = &server->config;
@@ -60,6 +94,8 @@ enum aof_finding aof_find(struct server *server)
         log_write(&server->log, LOG_WARNING, "Cannot load %s: %s", MANIFEST_PATH(config), problem);
         return AOF_UNUSABLE;
     }
+    if (manifest_count(manifest) && yields_to_dump(server))
+        return AOF_ABSENT;
     if (manifest_count(manifest))
         return awaits_single_file(server) ? AOF_SINGLE : AOF_LISTED;
     if (has_unlisted_parts(config)) {
@@ -100,6 +136,11 @@ static bool open_increment(struct server *server)
 
     if (fd < 0)
         return false;
+    if (!file_claim(fd)) {
+        close(fd);
+        errno = EBUSY;
+        return false;
+    }
     aof_append_to(server, fd);
     if (!last)
         manifest_add(manifest, &part);
@@ -110,13 +151,14 @@ bool aof_adopt(struct server *server, bool single)
 {
     const struct config *config = &server->config;
 
-    janitor_unlink(&server->janitor, BASE_DRAFT_PATH(config));
-    unlink(MANIFEST_DRAFT_PATH(config));
     if ((single && !move_single_file(server)) || !open_increment(server)) {
         log_write(&server->log, LOG_WARNING, "Cannot append to the log in %s: %m",
                   config->aof.folder.data);
         return false;
     }
+    janitor_unlink(&server->janitor, BASE_DRAFT_PATH(config));
+    unlink(MANIFEST_DRAFT_PATH(config));
+    unlink(OUTDATED_MARK_PATH(config));
     aof_note_whole(server);
     return true;
 }

@@ -37,7 +37,7 @@ static void drain(struct writer *writer)
 
     if (!writer->error && out->failed)
         writer->error = ENOMEM;
-    if (!writer->error && !file_write(writer->fd, buffer_bytes(out), 0))
+    if (!writer->error && !file_write(writer->fd, buffer_bytes(out)))
         writer->error = errno;
     buffer_truncate(out, 0);
 }

@@ -128,7 +128,7 @@ static bool keep_if_suspect(const struct replay *replay)
     snprintf(path, sizeof path, "%s.cut-at-%zu", replay->path.text, replay->whole);
 
     int fd = file_create(path);
-    bool kept = fd >= 0 && file_write(fd, tail, 0) && fsync(fd) == 0;
+    bool kept = fd >= 0 && file_write(fd, tail) && fsync(fd) == 0;
     if (kept)
         log_write(&replay->server->log, LOG_WARNING,
                   "The unfinished command seems to hold others, so the file may be damaged rather "

@@ -160,6 +160,20 @@ static bool parse_file(struct manifest *manifest, FILE *file, char *problem)
     return !ferror(file) && manifest_count(manifest);
 }
 
+/* Two servers would write over each other's commands. */
+static bool is_unclaimed(const struct manifest *manifest, const struct config *config,
+                         char *problem)
+{
+    const struct aof_part *last = manifest_last(manifest, false);
+    pid_t owner;
+
+    if (!last || !file_is_claimed(aof_path_of(config, last->name).text, &owner))
+        return true;
+    snprintf(problem, MANIFEST_PROBLEM_SIZE,
+             "another server (pid %d) is writing this log. Give each its own 'dir'", owner);
+    return false;
+}
+
 bool manifest_read(struct manifest *manifest, const struct config *config,
                    char problem[static MANIFEST_PROBLEM_SIZE])
 {
@@ -173,7 +187,7 @@ bool manifest_read(struct manifest *manifest, const struct config *config,
         return absent;
     }
 
-    bool good = parse_file(manifest, file, problem);
+    bool good = parse_file(manifest, file, problem) && is_unclaimed(manifest, config, problem);
     fclose(file);
     return good;
 }
@@ -204,7 +218,7 @@ bool manifest_write(const struct manifest *manifest, const struct config *config
         memory_exhausted();
 
     int fd = file_create(MANIFEST_DRAFT_PATH(config));
-    bool written = fd >= 0 && file_write(fd, buffer_bytes(&text), 0) &&
+    bool written = fd >= 0 && file_write(fd, buffer_bytes(&text)) &&
                    file_commit(fd, MANIFEST_DRAFT_PATH(config), MANIFEST_PATH(config), NULL);
     int error = errno;
 

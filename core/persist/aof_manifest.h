@@ -41,6 +41,8 @@ struct aof_path aof_path_around(const struct config *config, const char *prefix,
 #define MANIFEST_PATH(config) (aof_path_around(config, "", ".manifest").text)
 #define MANIFEST_DRAFT_PATH(config) (aof_path_around(config, "temp-", ".manifest").text)
 #define BASE_DRAFT_PATH(config) (aof_path_around(config, "temp-", ".base").text)
+/* An empty file, while the listed ones are of older data and are about to be replaced. */
+#define OUTDATED_MARK_PATH(config) (aof_path_around(config, "temp-", ".outdated").text)
 
 static inline size_t manifest_count(const struct manifest *manifest)
 {
@@ -64,7 +66,8 @@ void manifest_add(struct manifest *manifest, const struct aof_part *part);
 void manifest_drop_last(struct manifest *manifest);
 void manifest_clear(struct manifest *manifest);
 
-/* Replaces the list with the file's, or with nothing if there is no such file. */
+/* Replaces the list with the file's, or with nothing if there is no such file. False if it makes
+ * no sense, or another server has claimed its last increment. */
 bool manifest_read(struct manifest *manifest, const struct config *config,
                    char problem[static MANIFEST_PROBLEM_SIZE]);
 

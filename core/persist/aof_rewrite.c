@@ -1,5 +1,6 @@
 #include "core/persist/aof_rewrite.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "core/persist/aof_commands.h"
@@ -84,7 +85,8 @@ static bool start_sequel(struct server *server)
     int fd = file_create(aof_path_of(&server->config, sequel->name).text);
     if (fd < 0)
         return complain(server, sequel->name);
-    if (aof->state == AOF_ON && !list_sequel(server)) {
+    if (!(file_claim(fd) || complain(server, sequel->name)) ||
+        (aof->state == AOF_ON && !list_sequel(server))) {
         close(fd);
         return false;
     }
@@ -172,6 +174,7 @@ static bool commit(struct server *server)
         return complain(server, base.text);
     if (!switch_manifest(server))
         return false;
+    unlink(OUTDATED_MARK_PATH(config));
     if (aof->state != AOF_OFF)
         aof_note_whole(server);
     return true;
@@ -247,6 +250,17 @@ bool aof_rewrite_now(struct server *server)
 {
     return conclude(server,
                     prepare(server) && write_base(server, NULL) ? CHILD_SUCCEEDED : CHILD_FAILED);
+}
+
+void aof_rewrite_from(struct server *server, int snapshot)
+{
+    aof_restart(server);
+    if (!server->config.aof.rdb_base)
+        return;
+
+    bool named = prepare(server) && file_give_name(snapshot, BASE_DRAFT_PATH(&server->config)) &&
+                 dup3(snapshot, server->aof.rewriting.fd, O_CLOEXEC) >= 0;
+    conclude(server, named ? CHILD_SUCCEEDED : CHILD_CANCELLED);
 }
 
 void aof_rewrite_cancel(struct server *server)

@@ -16,6 +16,10 @@ bool aof_is_rewriting(const struct server *server);
 bool aof_rewrite_start(struct server *server);
 bool aof_rewrite_now(struct server *server);
 
+/* For a log that is on, once the data has been replaced with that of a nameless snapshot (file.h):
+ * this becomes the base, with no child and no delay. If it cannot, a rewrite is scheduled. */
+void aof_rewrite_from(struct server *server, int snapshot);
+
 void aof_rewrite_cancel(struct server *server);
 
 /* Starts a rewrite if one is scheduled, or the log has grown enough. */

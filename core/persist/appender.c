@@ -92,7 +92,7 @@ bool appender_write(struct appender *appender, bool sync)
 
     if (appender->fd < 0)
         return true;
-    if (!file_write(appender->fd, pending, 0) ||
+    if (!file_write(appender->fd, pending) ||
         (sync && appender->synced != appender->added && !sync_now(appender)))
         return undo_write(appender);
     appender->size += pending.len;

@@ -73,6 +73,7 @@ static _Noreturn void be_child(struct server *server, pid_t parent)
     pthread_sigmask(SIG_SETMASK, &none, NULL);
     close_all_but(child->job.kept_fds, child->job.kept_count);
     child->is_self = true;
+    server->log.role = 'C';
 
     bool succeeded = child->job.run(server, child->job.context);
     measure(child);

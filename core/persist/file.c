@@ -4,49 +4,79 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
-#include <poll.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "defrag/clock.h"
+
+/* These files hold all the data, so whatever the umask, other users cannot read them. */
+enum {
+    FILE_MODE = 0660,
+    FOLDER_MODE = 0770,
+};
+
 int file_create(const char *path)
 {
-    return open(path, O_RDWR | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
+    return open(path, O_RDWR | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, FILE_MODE);
 }
 
-static bool await_room(int fd, int timeout_ms)
+int file_create_nameless(void)
 {
-    int ready =
-        poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, timeout_ms ? timeout_ms : -1);
+    int fd = open(".", O_TMPFILE | O_RDWR | O_CLOEXEC, FILE_MODE);
 
-    if (ready == 0)
-        errno = ETIMEDOUT;
-    return ready > 0 || errno == EINTR;
+    return fd >= 0 ? fd : memfd_create("snapshot", MFD_CLOEXEC);
 }
 
-bool file_write(int fd, struct bytes bytes, int timeout_ms)
+bool file_give_name(int fd, const char *path)
+{
+    char link[32];
+
+    snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
+    unlink(path);
+    return linkat(AT_FDCWD, link, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
+}
+
+/* Unlike flock(), such a lock does not pass to a child, and tells who has it. */
+bool file_claim(int fd)
+{
+    return fcntl(fd, F_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0 ||
+           (errno != EAGAIN && errno != EACCES);
+}
+
+bool file_is_claimed(const char *path, pid_t *owner)
+{
+    struct flock lock = {.l_type = F_WRLCK};
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+
+    if (fd < 0)
+        return false;
+
+    bool claimed = fcntl(fd, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    close(fd);
+    *owner = lock.l_pid;
+    return claimed;
+}
+
+int64_t file_modified(const char *path)
+{
+    struct stat status;
+
+    return stat(path, &status) == 0 ? status.st_mtim.tv_sec * SECOND + status.st_mtim.tv_nsec : -1;
+}
+
+bool file_write(int fd, struct bytes bytes)
 {
     for (size_t done = 0; done < bytes.len;) {
         ssize_t count = write(fd, bytes.data + done, bytes.len - done);
 
         if (count >= 0)
             done += (size_t)count;
-        else if (errno != EINTR && (errno != EAGAIN || !await_room(fd, timeout_ms)))
+        else if (errno != EINTR)
             return false;
     }
     return true;
-}
-
-/* Keeps errno. */
-static void dispose(struct janitor *janitor, int fd)
-{
-    int cause = errno;
-
-    if (fd >= 0 && janitor)
-        janitor_close(janitor, fd);
-    else if (fd >= 0)
-        close(fd);
-    errno = cause;
 }
 
 bool file_sync_folder_of(const char *path)
@@ -56,106 +86,27 @@ bool file_sync_folder_of(const char *path)
     snprintf(copy, sizeof copy, "%s", path);
 
     int folder = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0)
+        return false;
+
     /* Some file systems have no such operation. */
-    bool synced = folder >= 0 && (fsync(folder) == 0 || errno == EINVAL);
-    dispose(NULL, folder);
+    bool synced = fsync(folder) == 0 || errno == EINVAL;
+    close(folder);
     return synced;
 }
 
 bool file_make_folder(const char *path)
 {
-    return mkdir(path, 0777) == 0 ? file_sync_folder_of(path) : errno == EEXIST;
-}
-
-/* While a descriptor holds the file, taking its name away frees nothing. */
-static int hold(const char *path)
-{
-    return open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    return mkdir(path, FOLDER_MODE) == 0 ? file_sync_folder_of(path) : errno == EEXIST;
 }
 
 bool file_commit(int fd, const char *temporary, const char *path, struct janitor *janitor)
 {
-    if (fsync(fd) != 0)
-        return false;
+    struct stat old;
 
-    int replaced = hold(path);
-    bool committed = rename(temporary, path) == 0 && file_sync_folder_of(path);
-    dispose(janitor, replaced);
-    return committed;
-}
-
-/* ---- The janitor ---- */
-
-struct chore {
-    int fd;
-    bool sync;
-};
-
-void janitor_init(struct janitor *janitor, struct heap *heap)
-{
-    *janitor = (struct janitor){.waiting.heap = heap, .taken.heap = heap};
-    worker_init(&janitor->worker, "snug-close");
-}
-
-static void do_chore(struct chore chore)
-{
-    if (chore.sync)
-        fsync(chore.fd);
-    close(chore.fd);
-}
-
-/* Runs on the thread. */
-static void do_taken(void *argument)
-{
-    const struct buffer *taken = argument;
-
-    for (size_t i = 0; i < buffer_length(taken) / sizeof(struct chore); i++)
-        do_chore(((const struct chore *)taken->data)[i]);
-}
-
-void janitor_poll(struct janitor *janitor)
-{
-    if (buffer_length(&janitor->taken) && worker_finished(&janitor->worker))
-        buffer_free(&janitor->taken);
-    if (!buffer_length(&janitor->taken) && buffer_length(&janitor->waiting)) {
-        janitor->taken = janitor->waiting;
-        janitor->waiting = (struct buffer){.heap = janitor->taken.heap};
-        worker_post(&janitor->worker, do_taken, &janitor->taken);
-    }
-}
-
-void janitor_free(struct janitor *janitor)
-{
-    for (janitor_poll(janitor); buffer_length(&janitor->taken); janitor_poll(janitor)) {
-        worker_wait(&janitor->worker);
-        buffer_free(&janitor->taken);
-    }
-    worker_stop(&janitor->worker);
-}
-
-static void post(struct janitor *janitor, struct chore chore)
-{
-    buffer_append(&janitor->waiting, &chore, sizeof chore);
-    if (janitor->waiting.failed)
-        do_chore(chore);
-    janitor_poll(janitor);
-}
-
-void janitor_close(struct janitor *janitor, int fd)
-{
-    post(janitor, (struct chore){fd, false});
-}
-
-void janitor_sync_and_close(struct janitor *janitor, int fd)
-{
-    post(janitor, (struct chore){fd, true});
-}
-
-bool janitor_unlink(struct janitor *janitor, const char *path)
-{
-    int held = hold(path);
-    bool unlinked = unlink(path) == 0;
-
-    dispose(janitor, held);
-    return unlinked;
+    if (stat(path, &old) == 0 && S_ISREG(old.st_mode))
+        fchmod(fd, old.st_mode & ACCESSPERMS);
+    return fsync(fd) == 0 &&
+           (janitor ? janitor_rename(janitor, temporary, path) : rename(temporary, path) == 0) &&
+           file_sync_folder_of(path);
 }

@@ -209,8 +209,6 @@ static void note_aux(struct rdb_report *report, struct bytes name, struct bytes 
         position->database = number;
     else if (bytes_is(name, "used-mem"))
         report->used_memory = number;
-    else if (bytes_is(name, "aof-base") || bytes_is(name, "aof-preamble"))
-        report->aof_base = number;
 }
 
 static bool read_aux(struct rdb_load *load)

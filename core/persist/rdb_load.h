@@ -27,7 +27,6 @@ struct rdb_report {
     uint64_t keys_loaded;
     uint64_t keys_expired;
     uint64_t fields_expired;
-    bool aof_base;
     int64_t used_memory; /* of its writer, or 0 */
     struct rdb_position position;
     char error[RDB_ERROR_SIZE]; /* after LOAD_FAILED; may quote a key, unescaped */

@@ -22,7 +22,7 @@ static void emit(struct rdb_sink *sink, struct bytes bytes)
     if (sink->error)
         return;
     sink->checksum = rdb_checksum(sink->checksum, bytes.data, bytes.len);
-    if (!file_write(sink->fd, bytes, sink->timeout_ms))
+    if (!file_write(sink->fd, bytes))
         sink->error = errno;
     /* The disk works while we do, and the final sync finds little left. Not a file: no effect. */
     sink->unsynced += bytes.len;

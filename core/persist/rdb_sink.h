@@ -17,7 +17,6 @@ struct backoff {
 struct rdb_sink {
     struct buffer *out;
     int fd; /* or -1 to leave all in `out` */
-    int timeout_ms;
     bool compresses;
     int error;         /* errno of the first failure */
     uint64_t checksum; /* of what has been flushed */

@@ -280,10 +280,7 @@ bool rdb_write(struct server *server, int fd, const struct rdb_choices *choices)
 {
     struct buffer out = {.heap = server->heap};
     struct writer writer = {
-        .sink = {.out = &out,
-                 .fd = fd,
-                 .timeout_ms = choices->timeout_ms,
-                 .compresses = server->config.rdbcompression},
+        .sink = {.out = &out, .fd = fd, .compresses = server->config.rdbcompression},
         .server = server,
         .dialect = choices->dialect,
         .cutoff = choices->keep_expired ? 0 : server->now_ms,

@@ -13,12 +13,11 @@ struct rdb_choices {
     bool keep_expired; /* keys and fields whose deadlines are before the server's `now_ms` */
     bool aof_base;
     struct rdb_position position; /* left out if it has no `id` */
-    int timeout_ms;               /* as for file_write() */
 };
 
 struct server;
 
-/* To a file, pipe or socket, in the server or its child. Does not sync. Follows `rdbcompression`
+/* To a file, in the server or its child. Does not sync. Follows `rdbcompression`
  * and `rdbchecksum`. False, with errno set, if a write failed. */
 bool rdb_write(struct server *server, int fd, const struct rdb_choices *choices);
 

@@ -74,11 +74,16 @@ static bool write_file(struct server *server, struct janitor *janitor)
     return saved;
 }
 
-bool saving_save(struct server *server)
+/* Its data would replace the newer. */
+static void cancel_older_save(struct server *server)
 {
-    /* Its older data would replace ours. */
     if (server->child.job.purpose == CHILD_SAVE)
         child_cancel(server);
+}
+
+bool saving_save(struct server *server)
+{
+    cancel_older_save(server);
     server->saving.saves++;
     if (!write_file(server, &server->janitor))
         return false;
@@ -158,11 +163,24 @@ void saving_tick(struct server *server)
 
 void saving_note_flush(struct server *server)
 {
-    if (server->child.job.purpose == CHILD_SAVE)
-        child_cancel(server);
+    cancel_older_save(server);
     /* While a log is replayed, the data is not yet what the file should hold. */
     if (server->config.save.len && !server->loading.active)
         saving_save(server);
+}
+
+void saving_adopt(struct server *server, int snapshot)
+{
+    char temporary[TEMPORARY_NAME_SIZE];
+
+    if (!server->config.save.len)
+        return;
+    cancel_older_save(server);
+    if (!file_give_name(snapshot, temporary_name(getpid(), temporary)) ||
+        !file_commit(snapshot, temporary, server->config.dbfilename.data, &server->janitor)) {
+        unlink(temporary);
+        server->saving.scheduled = true;
+    }
 }
 
 const char *saving_objection(const struct server *server)

@@ -34,6 +34,10 @@ void saving_tick(struct server *server);
 /* After FLUSHALL: a save under way is cancelled, and with save points the file is emptied too. */
 void saving_note_flush(struct server *server);
 
+/* Once the data has been replaced with that of a nameless snapshot (file.h): with save points, this
+ * becomes the dump file. If it cannot, a save is scheduled. */
+void saving_adopt(struct server *server, int snapshot);
+
 /* The MISCONF error for a write, or NULL if writes are allowed. */
 const char *saving_objection(const struct server *server);
 

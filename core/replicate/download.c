@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "core/base/number.h"
+#include "core/persist/aof_rewrite.h"
 #include "core/persist/rdb_load.h"
 #include "core/replicate/link.h"
 #include "core/replicate/replicas.h"
@@ -45,7 +46,11 @@ static void commit(struct upstream *link)
     replicas_drop_all(server);
     history_adopt(&server->replication.history, download->position.id, download->position.offset);
     link->database = (size_t)report->position.database;
-    aof_restart(server);
+    /* A restart must not bring back the old data, least of all after a promotion. */
+    if (server->aof.state >= AOF_BASELESS)
+        aof_rewrite_from(server, download->file);
+    else
+        saving_adopt(server, download->file);
     log_write(&server->log, LOG_NOTICE, "Full sync done: %" PRIu64 " keys", report->keys_loaded);
     download_end(link);
     follow_begin(link);
@@ -103,7 +108,7 @@ static bool take_header(struct upstream *link)
              !number_parse((struct bytes){line.data + 1, line.len - 1}, &download->size) ||
              download->size <= 0)
         return link_fail(link, "the primary sent no snapshot, but: %.*s", BYTES_SHOWN(line));
-    download->file = replication_spool();
+    download->file = file_create_nameless();
     return download->file >= 0 || link_fail(link, "cannot make a file for the snapshot: %m");
 }
 
@@ -134,7 +139,7 @@ void download_read(struct upstream *link)
 
     struct bytes part = buffer_bytes(&link->input);
     part.len = measure(download, part, &ends);
-    if (!file_write(download->file, part, 0)) {
+    if (!file_write(download->file, part)) {
         link_fail(link, "cannot store the snapshot: %m");
         return;
     }

@@ -100,7 +100,7 @@ static void start(struct server *server, const struct replica *first)
     enrol(server, sync->choices.dialect);
     sync->choices.keep_expired = true;
     sync->choices.position = replication_position(server, true);
-    sync->file = replication_spool();
+    sync->file = file_create_nameless();
     if (sync->file < 0)
         log_write(&server->log, LOG_WARNING, "Cannot make a file for the replicas' snapshot: %m");
     if (sync->file < 0 || !child_start(server, &job))

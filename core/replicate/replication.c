@@ -1,8 +1,5 @@
 #include "core/replicate/replication.h"
 
-#include <fcntl.h>
-#include <sys/mman.h>
-
 #include "core/commands/blocking.h"
 #include "core/replicate/replicas.h"
 #include "core/replicate/upstream.h"
@@ -68,14 +65,6 @@ void replication_record(struct server *server)
     propagate_reselect(server, OUTLET_REPLICAS);
 }
 
-static bool anything_is_due(const struct server *server)
-{
-    for (int64_t i = 0; i < server->config.databases; i++)
-        if (schedule_is_due(&server->spaces[i].schedule, server->now_ms))
-            return true;
-    return false;
-}
-
 /* FLUSHALL saves, and so may a transaction, before the stream has their effects. */
 static bool is_amid_writes(const struct server *server)
 {
@@ -93,7 +82,7 @@ struct rdb_position replication_position(const struct server *server, bool keeps
 
     /* Keys that are left out would stay on replicas, which wait for the stream to delete them. */
     if (!replication->history.active || is_amid_writes(server) ||
-        (!keeps_expired && anything_is_due(server)))
+        (!keeps_expired && expiry_is_due(server)))
         return position;
     memcpy(position.id, replication->history.id, sizeof position.id);
     if (outlet->ops)
@@ -261,11 +250,4 @@ void replication_free(struct server *server)
     upstream_free(server);
     propagate_close(server, OUTLET_REPLICAS);
     history_forget(&server->replication.history);
-}
-
-int replication_spool(void)
-{
-    int fd = open(".", O_TMPFILE | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
-
-    return fd >= 0 ? fd : memfd_create("snapshot", MFD_CLOEXEC);
 }

@@ -70,7 +70,3 @@ void replication_resume(struct server *server, const struct rdb_position *positi
 
 /* Of the history's memory, the part that only slow replicas need. */
 size_t replication_lag_bytes(const struct server *server);
-
-/* A nameless file for a snapshot on its way: in `dir`, or in memory if none can be made there. -1,
- * with errno set, on failure. */
-int replication_spool(void);

@@ -62,6 +62,18 @@ static void both_ends_describe_the_link(void **state)
     wait_until(info_integer(primary.client, "sync_partial_ok") == 1);
 }
 
+static void the_log_names_the_role_of_its_writer(void **state)
+{
+    struct pair pair = start_pair(NULL);
+
+    (void)state;
+    assert_reply(pair.replica.client, "BGSAVE", "+Background saving started");
+    wait_until(!info_integer(pair.replica.client, "rdb_bgsave_in_progress"));
+    assert_contains(process_stdout(pair.replica.server->process), ":S ");
+    assert_contains(process_stdout(pair.replica.server->process), ":C ");
+    assert_null(strstr(process_stdout(pair.primary.server->process), ":S "));
+}
+
 static void a_replica_beyond_the_backlog_gets_a_full_sync(void **state)
 {
     struct pair pair = start_pair(ARGV("--repl-backlog-size", "100kb"));
@@ -116,6 +128,21 @@ static void a_silent_replica_stops_writes_and_then_its_backlog_goes(void **state
     wait_until(node_says(pair.primary, "repl_backlog_active", "0"));
     assert_reply(pair.primary.client, "SET k v", "like -NOREPLICAS*");
     assert_int_equal(info_integer(pair.primary.client, "mem_total_replication_buffers"), 0);
+}
+
+static void a_replica_that_stays_over_the_soft_limit_is_dropped(void **state)
+{
+    struct pair pair = start_pair(ARGV("--client-output-buffer-limit", "replica 0 2mb 1"));
+
+    (void)state;
+    freeze(pair.replica);
+    for (int i = 0; i < 30; i++)
+        write_megabyte(pair.primary);
+    wait_until(info_integer(pair.primary.client, "client_output_buffer_limit_disconnections") == 1);
+    wait_until(info_integer(pair.primary.client, "mem_clients_slaves") == 0);
+    thaw(pair.replica.server->process);
+    node_catch_up(pair.replica, pair.primary);
+    assert_syncs(pair.primary, 2, 0, 1);
 }
 
 static void evictions_reach_the_replica(void **state)
@@ -283,9 +310,11 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(both_ends_describe_the_link),
+        TEST(the_log_names_the_role_of_its_writer),
         TEST(a_replica_beyond_the_backlog_gets_a_full_sync),
         TEST(slow_replicas_share_one_buffer_that_evicts_nothing),
         TEST(a_silent_replica_stops_writes_and_then_its_backlog_goes),
+        TEST(a_replica_that_stays_over_the_soft_limit_is_dropped),
         TEST(evictions_reach_the_replica),
         TEST(roles_swap_without_a_full_sync),
         TEST(a_primary_that_wrote_on_after_a_promotion_gets_a_full_sync),

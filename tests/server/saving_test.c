@@ -4,10 +4,12 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/pidfd.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "tests/support/logged.h"
 #include "tests/support/node.h"
 
 enum {
@@ -314,6 +316,29 @@ static void a_child_holds_no_socket_and_dies_with_the_server(void **state)
     wait_until(pid_has_ended(child));
 }
 
+static void a_socket_that_a_new_child_still_shares_leaves_the_event_loop(void **state)
+{
+    struct node node = start_in(test_folder(), "");
+    struct client *leaver = client_connect(node.server);
+    pid_t pid = process_id(node.server->process);
+    int fd = (int)strtol(strstr(client_call(leaver, "CLIENT INFO")->text, " fd=") + 4, NULL, 10);
+    const char *count =
+        test_format("cat /proc/%d/fdinfo/* | awk '/^tfd: *%d / {n++} END {print n + 0}'", pid, fd);
+
+    (void)state;
+    /* The test stands in for a child that has yet to close its copy. */
+    int process = pidfd_open(pid, 0);
+    int copy = pidfd_getfd(process, fd, 0);
+    close(process);
+    if (copy < 0)
+        test_skip("cannot copy a descriptor of the server");
+    assert_string_equal(shell_in("/", count), "1\n");
+    client_close(leaver);
+    wait_until(info_integer(node.client, "connected_clients") == 1);
+    assert_string_equal(shell_in("/", count), "0\n");
+    close(copy);
+}
+
 static void there_is_one_child_and_what_it_copies_is_reported(void **state)
 {
     struct node node = start_in(test_folder(), "");
@@ -463,6 +488,7 @@ int main(void)
         TEST(a_reload_reaches_watchers_and_blocked_clients),
         TEST(killing_the_server_as_it_saves_leaves_a_file_that_loads),
         TEST(a_child_holds_no_socket_and_dies_with_the_server),
+        TEST(a_socket_that_a_new_child_still_shares_leaves_the_event_loop),
         TEST(there_is_one_child_and_what_it_copies_is_reported),
         TEST(a_child_that_is_killed_has_failed_and_one_that_is_cancelled_has_not),
         TEST(defrag_moves_nothing_while_a_child_lives_and_resumes_after),

@@ -189,7 +189,7 @@ static void the_report_has_the_aux_fields_and_where_the_snapshot_ends(void **sta
 {
     struct rig *rig = *state;
     struct rdb_position position = {"0123456789012345678901234567890123456789", 1L << 40, 3};
-    int fd = saved(rig, (struct rdb_choices){.aof_base = true, .position = position});
+    int fd = saved(rig, (struct rdb_choices){.position = position});
     off_t size = lseek(fd, 0, SEEK_END);
 
     assert_int_equal(write(fd, "*1\r\n", 4), 4);
@@ -197,7 +197,6 @@ static void the_report_has_the_aux_fields_and_where_the_snapshot_ends(void **sta
 
     struct rdb_report report = load_from(rig, fd, false).report;
     assert_int_equal(report.bytes, size);
-    assert_true(report.aof_base);
     assert_string_equal(report.position.id, position.id);
     assert_int_equal(report.position.offset, position.offset);
     assert_int_equal(report.position.database, 3);
@@ -310,7 +309,7 @@ static void a_length_is_not_believed_before_its_bytes_have_come(void **state)
         int ends[2];
 
         assert_int_equal(pipe(ends), 0);
-        assert_true(file_write(ends[1], boast, 0));
+        assert_true(file_write(ends[1], boast));
         close(ends[1]);
 
         struct outcome outcome = load_from(*state, i % 2 ? dup(ends[0]) : file_of(boast), false);
