@@ -14,7 +14,7 @@ static unsigned take(struct reader *pattern)
     return *pattern->at++;
 }
 
-static bool take_if(struct reader *pattern, char wanted)
+static bool take_if(struct reader *pattern, unsigned char wanted)
 {
     return pattern->left && *pattern->at == wanted && take(pattern);
 }

@@ -27,7 +27,7 @@ static void report(const struct diagnosis *diagnosis, const struct snapshot *now
     json_decref(json);
 }
 
-static void examine(const struct saved_server *server)
+static void examine(const struct patient *server)
 {
     static struct diagnosis diagnosis;
     const struct snapshot *before = server->has_before ? &server->before : NULL;
@@ -57,7 +57,7 @@ static void read_paste(struct bytes input, struct error *error)
 {
     char *bytes = memcpy(calloc(1, input.len + 1), input.data, input.len);
     char *text = paste_decode(bytes, input.len, error);
-    struct saved_server *server = calloc(1, sizeof *server);
+    struct patient *server = calloc(1, sizeof *server);
 
     if (text && paste_read(text, server, error))
         examine(server);

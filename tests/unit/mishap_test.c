@@ -17,13 +17,13 @@ static int64_t steady_ms = HOUR_MS;
 static int64_t date_ms = INT64_C(1800000000000);
 static unsigned forks;
 
-int clock_gettime(clockid_t clock, struct timespec *time)
+int clock_gettime(clockid_t clock_id, struct timespec *tp)
 {
-    int64_t ms = clock == CLOCK_REALTIME ? date_ms : steady_ms;
+    int64_t ms = clock_id == CLOCK_REALTIME ? date_ms : steady_ms;
 
-    if (clock != CLOCK_REALTIME && clock != CLOCK_MONOTONIC)
-        return (int)syscall(SYS_clock_gettime, clock, time);
-    *time = (struct timespec){ms / 1000, ms % 1000 * MILLISECOND};
+    if (clock_id != CLOCK_REALTIME && clock_id != CLOCK_MONOTONIC)
+        return (int)syscall(SYS_clock_gettime, clock_id, tp);
+    *tp = (struct timespec){ms / 1000, ms % 1000 * MILLISECOND};
     return 0;
 }
 
