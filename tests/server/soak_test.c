@@ -22,7 +22,8 @@ enum {
     STEPS_PER_DROP = 50,
     ROUNDS_PER_CYCLE = 4,
     CYCLES_PER_FLUSH = 12,
-    DRIFT_BYTES = 32 << 10,
+    /* Propagation and scripts keep three buffers of up to 16 KB for their next use. */
+    DRIFT_BYTES = 64 << 10,
     /* The program, the buffers, the backlog and the interpreter. */
     RSS_ALLOWANCE = 16 << 20,
 };
@@ -149,6 +150,8 @@ static void check_drift(struct soak *soak)
     duel_send(soak->duel, "FLUSHALL (SYNC|ASYNC)");
     assert_reply(client, "SCRIPT FLUSH", "+OK");
     assert_reply(client, "SLOWLOG RESET", "+OK");
+    wait_until(info_integer(client, "lazyfree_pending_objects") == 0 &&
+               info_integer(client, "active_defrag_running") == 0);
     wait_until(llabs(soak->drift = memory_at_rest(client) - soak->empty_memory) <= DRIFT_BYTES);
     cache_forget(soak->cache);
 }
