@@ -18,7 +18,7 @@ BUILD ?= build$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
 PEERS := build/peers
 SONAME := libsnugdefrag.so.0
 
-CFLAGS ?= -O2 -g $(if $(SANITIZE),,-flto=auto)
+CFLAGS ?= -O2 -g $(if $(SANITIZE),,-flto=auto -ffat-lto-objects)
 # Debian's hardening=+all; its compilers make PIEs unasked. The user's flags come later, and win.
 FORTIFY := $(if $(SANITIZE)$(findstring _FORTIFY_SOURCE,$(CPPFLAGS) $(CFLAGS)),,\
 	-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2)
@@ -92,6 +92,10 @@ $(BUILD)/lib/$(SONAME): $(BUILD)/obj/snugdefrag.o
 
 $(BUILD)/lib/libsnugdefrag.a: $(BUILD)/obj/snugdefrag.o
 	mkdir -p $(@D) && $(AR) rcs $@ $<
+
+# Optimising the whole program again for each suite would take longer than running them all.
+$(UNIT_TESTS) $(TOOL_TESTS) $(SERVER_TESTS): private LDFLAGS += \
+	$(if $(filter -ffat-lto-objects,$(CFLAGS)),-fno-lto)
 
 $(UNIT_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(CORE) $(DEFRAG) $(DIAGNOSIS)
 	$(link) $(SERVER_LIBS) -lcmocka
