@@ -105,6 +105,22 @@ static struct key any_key(struct server *server, struct keyspace *space)
     return keyspace_find(space, entry_name(entries[random_below(&server->store.random, count)]));
 }
 
+/* The pool may be empty or stale, and then a small database's sample would have no rival. */
+static void refill_from_largest(struct server *server, const struct keyspace *sampled)
+{
+    bool volatile_only = server->policy->volatile_only;
+    struct keyspace *largest = server->spaces;
+
+    if (sampled->table.count == server->store.keys)
+        return;
+    for (int64_t i = 1; i < server->config.databases; i++)
+        if (sample_population(&server->spaces[i], volatile_only) >
+            sample_population(largest, volatile_only))
+            largest = &server->spaces[i];
+    if (largest != sampled)
+        refill(server, largest);
+}
+
 struct key victims_choose(struct server *server)
 {
     struct key key = {0};
@@ -114,6 +130,7 @@ struct key victims_choose(struct server *server)
         if (server->policy->order == ORDER_RANDOM)
             return any_key(server, space);
         refill(server, space);
+        refill_from_largest(server, space);
         key = best_in_pool(server);
     }
     return key;

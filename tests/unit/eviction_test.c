@@ -308,6 +308,23 @@ static void growth_of_the_table_evicts_no_more_than_a_segment(void **state)
     assert_true(server->spaces[0].table.depth >= 7);
 }
 
+static void a_small_database_is_not_evicted_for_want_of_a_comparison(void **state)
+{
+    struct rig *rig = *state;
+
+    for (int round = 0; round < 40; round++) {
+        rig_run(rig, "CONFIG SET maxmemory 0 maxmemory-policy volatile-ttl");
+        rig_run(rig, "FLUSHALL");
+        rig_run(rig, "SELECT 1");
+        fill(rig, round % 2 ? "m" : "n", 300, "EX 10");
+        rig_run(rig, "SELECT 0");
+        fill(rig, "f", 100, "EX 10000");
+        limit_to_present_size(rig);
+        fill(rig, "g", 20, "");
+        assert_int_equal(count_present(rig, "f", 100), 100);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -315,6 +332,7 @@ int main(void)
         RIG_TEST(lfu_keeps_its_hot_set_through_a_scan_and_lru_does_not),
         RIG_TEST(lfu_counters_match_the_published_table),
         RIG_TEST(an_lfu_counter_decays_with_idle_minutes_and_looking_does_not_touch_it),
+        RIG_TEST(a_small_database_is_not_evicted_for_want_of_a_comparison),
         RIG_TEST(idle_times_and_lru_are_right_across_the_wrap_of_the_clock),
         RIG_TEST(under_lrm_writes_protect_a_key_and_reads_do_not),
         RIG_TEST(volatile_policies_find_rare_deadlines_and_then_refuse),
