@@ -181,7 +181,7 @@ static void shutdown_removes_the_socket_and_the_pid_file(void **state)
 
 static void end_daemon(void *pid)
 {
-    kill(*(pid_t *)pid, SIGTERM);
+    kill(*(pid_t *)pid, SIGKILL);
 }
 
 static void a_daemon_serves_and_defragments(void **state)
