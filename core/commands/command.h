@@ -41,11 +41,11 @@ struct key_range {
     int8_t step;
     int8_t counted;
     int8_t values;
-    int8_t member;
+    uint8_t member;
 };
 
 enum {
-    SCORED_MEMBER = -1
+    SCORED_MEMBER = UINT8_MAX
 };
 
 /* For the `keys` of a row. */

@@ -16,12 +16,12 @@ enum {
 static size_t write_hints(const struct request *request, struct hint *hints)
 {
     const struct verb *verb = request->verb;
-    int member = verb->row->keys.member;
+    size_t member = verb->row->keys.member;
     struct key_run keys = verb->row->keys.first
                               ? verb_fixed_keys(verb, request->argc)
                               : verb_counted_keys(verb, request->argc, request->argv);
     struct hint hint = {
-        .member = &request->argv[member == SCORED_MEMBER ? request->argc - 1 : (size_t)member],
+        .member = &request->argv[member == SCORED_MEMBER ? request->argc - 1 : member],
         .reach = member == SCORED_MEMBER ? REACH_ITEM
                  : member                ? REACH_MEMBER
                  : verb->reads_value     ? REACH_VALUE

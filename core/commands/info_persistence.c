@@ -50,7 +50,8 @@ static void write_load(struct buffer *out, const struct server *server)
     info_count(out, "loading_total_bytes", loading->job.total_bytes);
     info_count(out, "loading_loaded_bytes", loading->loaded_bytes);
     info_decimal(out, "loading_loaded_perc", done);
-    info_number(out, "loading_eta_seconds", done > 0 ? (int64_t)(seconds * (100 - done) / done) : 1);
+    info_number(out, "loading_eta_seconds",
+                done > 0 ? (int64_t)(seconds * (100 - done) / done) : 1);
 }
 
 void info_persistence(struct buffer *out, struct server *server)

@@ -187,7 +187,10 @@ static void ltrim(struct call *call)
 
         list_drop(&key, LIST_BACKWARD, length - first - count);
         list_drop(&key, LIST_FORWARD, first);
-        list_announce_removal(call, &key, "ltrim");
+        if (count < length)
+            list_announce_removal(call, &key, "ltrim");
+        else /* no change, so no WATCH ends */
+            changes_notify(call->server, &key, EVENT_LIST, "ltrim");
     }
     reply_ok(call->reply);
 }

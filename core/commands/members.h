@@ -22,7 +22,7 @@ void reply_members(struct reply *reply, const struct entry *entry, enum aggregat
 void call_members_removed(struct call *call, struct key *key, const char *event);
 
 /* States a field of the hash at `argv[1]`, with its deadline. It is a pair_visitor. */
-void call_state_field(void *call, const struct pair *field);
+void call_state_field(void *context, const struct pair *field);
 
 /* For a loop over the members at `argv[2]`, `argv[2 + step]` and so on, as call_prefetch(). */
 static inline void call_prefetch_members(const struct call *call, const struct key *key,

@@ -306,7 +306,7 @@ static void effort_follows_the_waste_between_the_thresholds(void **state)
     struct owner *owner = *state;
     struct defrag_options options = usual;
 
-    fill(owner, 256); /* in slabs of one page, which blur these percentages least */
+    fill(owner, 256);           /* in slabs of one page, which blur these percentages least */
     thin(owner, 0, OBJECTS, 8); /* 8.7% of what is left */
     run_for(owner, SECOND);
     assert_int_equal(owner->engine.stats.slices, 0);
