@@ -75,7 +75,8 @@ static uint64_t word_at(const char *bytes)
 typedef uint64_t block __attribute__((vector_size(32), aligned(1), may_alias));
 
 enum {
-    BLOCK_WORDS = sizeof(block) / sizeof(uint64_t)
+    BLOCK_WORDS = sizeof(block) / sizeof(uint64_t),
+    STRETCH = 4096, /* bytes */
 };
 
 /* Adds two blocks to `sum`, each bit on its own. */
@@ -145,6 +146,12 @@ static uint64_t find_bit(struct bytes bytes, uint64_t from, uint64_t to, bool bi
     for (; from < to && from % 8; from++)
         if (bit_at(bytes, from) == bit)
             return from;
+    /* A stretch is all like its first word if it equals itself shifted by one. */
+    for (const char *at = bytes.data + from / 8;
+         to - from >= 8 * (uint64_t)STRETCH && word_at(at) == without &&
+         memcmp(at, at + 8, STRETCH - 8) == 0;
+         at += STRETCH)
+        from += 8 * (uint64_t)STRETCH;
     while (to - from >= 64 && word_at(bytes.data + from / 8) == without)
         from += 64;
     while (from < to && bit_at(bytes, from) != bit)
@@ -276,20 +283,33 @@ static void compute(struct call *call, enum operation operation, unsigned char *
     }
 }
 
+/* A long result needs no copy if its key is no operand, and has room of the right size or none. */
+static bool fits_in_place(const struct call *call, const struct key *key, size_t length)
+{
+    for (size_t i = 3; i < call->argc; i++)
+        if (bytes_equal(call->argv[i], key->name))
+            return false;
+    return length > STRETCH && (!key->entry || (value_type(key->entry) == TYPE_STRING &&
+                                                string_length(key->entry) == length));
+}
+
 static bool store_result(struct call *call, enum operation operation, size_t length)
 {
+    struct key key = call_find(call, call->argv[2]);
+    bool in_place = fits_in_place(call, &key, length);
     struct buffer room = {.heap = call->server->heap};
-    char scratch[4096];
+    char scratch[STRETCH];
 
     buffer_borrow(&room, scratch, sizeof scratch);
 
-    unsigned char *result = (unsigned char *)buffer_reserve(&room, length);
+    char *result = in_place ? string_open(&key, length) : buffer_reserve(&room, length);
     if (!result)
         return false;
-    compute(call, operation, result, length);
+    compute(call, operation, (unsigned char *)result, length);
+    if (in_place)
+        key_set_deadline(&key, NO_DEADLINE);
 
-    struct key key = call_find(call, call->argv[2]);
-    bool stored = string_set(&key, (struct bytes){(char *)result, length}, NO_DEADLINE);
+    bool stored = in_place || string_set(&key, (struct bytes){result, length}, NO_DEADLINE);
     if (stored)
         call_changed(call, &key, EVENT_STRING, "set");
     buffer_free(&room);
