@@ -19,6 +19,10 @@ struct ward {
 static struct ward admit(void **state, const char *const options[])
 {
     enum server_kind kind = *(const enum server_kind *)*state;
+#ifdef __SANITIZE_ADDRESS__
+    if (kind == SNUG)
+        test_skip("the sanitizer's shadow memory is resident too, and looks like an ailment");
+#endif
     struct server *server = server_start(kind, options);
 
     return (struct ward){kind, server, client_connect(server)};

@@ -301,7 +301,12 @@ static void without_any_descriptor_saves_and_rewrites_fail_and_the_log_goes_on(v
     struct client *late = send_raw(node, "PING\r\n");
     assert_reply(node.client, "DBSIZE", "2");
     set_limit(node, RLIMIT_NOFILE, RLIM_INFINITY);
-    assert_next_reply(late, "+PONG");
+
+    /* It is turned away if the limit rose just as the server had found it reached. */
+    const char *answer = client_read(late)->text;
+    if (strcmp(answer, "ERR max number of clients reached") != 0)
+        assert_string_equal(answer, "PONG");
+    assert_reply(client_connect(server), "PING", "+PONG");
     assert_reply(node.client, "SAVE", "+OK");
     assert_reply(node.client, "SET after 1", "+OK");
     server_kill(server);
