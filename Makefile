@@ -18,7 +18,7 @@ BUILD ?= build$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
 PEERS := build/peers
 SONAME := libsnugdefrag.so.0
 
-CFLAGS ?= -O2 -g $(if $(SANITIZE),,-flto=auto -ffat-lto-objects)
+CFLAGS ?= -g $(if $(SANITIZE),-O2,-O3 -fno-plt -flto=auto -ffat-lto-objects)
 # Debian's hardening=+all; its compilers make PIEs unasked. The user's flags come later, and win.
 FORTIFY := $(if $(SANITIZE)$(findstring _FORTIFY_SOURCE,$(CPPFLAGS) $(CFLAGS)),,\
 	-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2)
@@ -146,7 +146,7 @@ screenshot: all
 
 BENCH ?= random-deletes log-normal one-bad-class alternate-deletes growing-appends ttl-waves \
 	mixed-lives steady-churn save-under-writes slow-readers scan-pollution under-writes budget \
-	empty-server throughput commands scripts footprint thinned-collections growth dead-keys \
+	empty-server throughput commands families scripts footprint thinned-collections growth dead-keys \
 	mass-expiry size-shift hit-ratio lazy-free save-load
 BENCH_FLAGS ?= --repeat 3
 BENCH_PAGE ?= docs/performance.md

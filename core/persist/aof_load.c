@@ -178,7 +178,7 @@ static enum load_result run_next(struct replay *replay)
     struct bytes rest = {replay->text.data + replay->at, replay->text.len - replay->at};
     struct applier *applier = &replay->applier;
     struct request request = {0};
-    size_t length;
+    size_t length = 0;
     enum parse_result result = *rest.data == '#' ? parse_annotation(rest, &length)
                                                  : apply_parse(applier, rest, &request, &length);
 
