@@ -213,7 +213,7 @@ static const struct binding {
     const char *help;
     void (*run)(struct console *console, int key);
     bool (*applies)(const struct console *console); /* NULL for always */
-    bool (*exists)(const struct console *console);  /* in this session at all; likewise */
+    bool (*exists)(const struct console *console);  /* in this run at all; likewise */
 } bindings[] = {
     // clang-format off
     {{'q', 'Q', KEY_F(10)}, "q", "Quit", "Quit", quit, NULL, NULL},
