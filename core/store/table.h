@@ -80,7 +80,11 @@ void table_remove(struct table *table, struct store *store, uint64_t hash, slot_
 /* Puts another item of the same name in the slot. `flags` are four bits for the caller's use. */
 static inline void slot_assign(slot_t *slot, const void *item, unsigned flags)
 {
-    *slot = (*slot >> SLOT_TAG_SHIFT << SLOT_TAG_SHIFT) | (uintptr_t)item | flags;
+    slot_t assigned = (*slot >> SLOT_TAG_SHIFT << SLOT_TAG_SHIFT) | (uintptr_t)item | flags;
+
+    /* Most overwrites leave the entry in place, and during a save a store would copy the page. */
+    if (*slot != assigned)
+        *slot = assigned;
 }
 
 /* Gives a table that owns no memory the shape that `count` items would, so that adding them splits
