@@ -72,7 +72,7 @@ void fuzz_write_file(const char *path, struct bytes contents)
 {
     int fd = file_create(path);
 
-    require(fd >= 0 && file_write(fd, contents, 0));
+    require(fd >= 0 && file_write(fd, contents));
     close(fd);
 }
 
@@ -136,7 +136,7 @@ bool fuzz_load(struct server *server, struct bytes snapshot)
 {
     int fd = memfd_create("rdb", MFD_CLOEXEC);
 
-    require(file_write(fd, snapshot, 0));
+    require(file_write(fd, snapshot));
     return load_from(server, fd);
 }
 
