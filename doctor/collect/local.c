@@ -48,15 +48,18 @@ static bool resembles(pid_t pid, const struct snapshot *snapshot, struct proc_fi
 static void write_endpoint(char text[ENDPOINT_SIZE], const struct sockaddr_storage *address,
                            bool wide)
 {
-    const struct sockaddr_in *v4 = (const void *)address;
-    const struct sockaddr_in6 *v6 = (const void *)address;
-    uint32_t words[4] = {0, 0, htonl(0xffff), v4->sin_addr.s_addr};
+    struct sockaddr_in v4;
+    struct sockaddr_in6 v6;
 
+    memcpy(&v4, address, sizeof v4);
+    memcpy(&v6, address, sizeof v6);
+
+    uint32_t words[4] = {0, 0, htonl(0xffff), v4.sin_addr.s_addr};
     if (address->ss_family == AF_INET6)
-        memcpy(words, &v6->sin6_addr, sizeof words);
+        memcpy(words, &v6.sin6_addr, sizeof words);
     for (size_t i = wide ? 0 : 3; i < 4; i++)
         text += sprintf(text, "%08X", words[i]);
-    sprintf(text, ":%04X", ntohs(v4->sin_port));
+    sprintf(text, ":%04X", ntohs(v4.sin_port));
 }
 
 struct far_end {
