@@ -137,7 +137,7 @@ static bool deliver(struct wire *wire, struct reply reply, struct error *error)
     if (wire_pending(wire) == 0)
         return error_set(error, "the server sent more replies than it was sent commands");
 
-    long count = reply.type == '*' ? strtol(reply.text, NULL, 10) : 0;
+    long count = reply.type == '*' && reply.text ? strtol(reply.text, NULL, 10) : 0;
     bool nested = wire->elements > 0;
     wire->elements += (count > 0 ? count : 0) - nested;
     if (wire->elements > 0)

@@ -293,7 +293,7 @@ static void clients_that_do_not_read_are_named(void **state)
         for (int j = 0; j < 700; j++)
             client_send(reader, "GET big");
     }
-    wait_until(info_integer(ward.client, "mem_clients_normal") > 10 * MB);
+    wait_until(info_integer(ward.client, "mem_clients_normal") > 10 << 20);
     assert_says(expect(ward, "client-buffers"), "client-buffers", "evidence", "hoarder");
 }
 
@@ -425,7 +425,7 @@ static void announced_arguments_are_not_swap(void **state)
 
     for (int i = 0; i < 4; i++)
         client_write(client_connect(ward.server), start, strlen(start));
-    wait_until(info_integer(ward.client, "used_memory") > 150 * MB);
+    wait_until(info_integer(ward.client, "used_memory") > 150 << 20);
 
     json_t *report = doctor_visit(ward.server, NULL);
     assert_troubles(report, "client-buffers");

@@ -44,6 +44,14 @@ static const struct finding *find(const char *id)
     return NULL;
 }
 
+static const struct finding *finding(const char *id)
+{
+    const struct finding *it = find(id);
+
+    assert_non_null(it);
+    return it ? it : diagnosis.findings; /* the analyzer takes assertions to return */
+}
+
 static void assert_adds_up(const struct ledger *ledger)
 {
     double sum = 0;
@@ -93,11 +101,11 @@ static void a_healthy_server_of_any_size_gets_no_warning(void **state)
 static void holes_are_fragmentation_at_any_size(void **state)
 {
     (void)state;
-    for (const double *size = sizes; *size; size++) {
+    for (const double *size = sizes; *size > 0; size++) {
         healthy(*size);
         grow_active(*size / 2);
         expect("fragmentation");
-        assert_in_range(find("fragmentation")->gain, 0.5 * *size, 0.55 * *size);
+        assert_in_range(finding("fragmentation")->gain, 0.5 * *size, 0.55 * *size);
     }
     healthy(39 * GB);
     grow_active(40 * GB);
@@ -116,8 +124,8 @@ static void a_build_that_cannot_defragment_is_not_told_to(void **state)
         grow_active(GB);
         replies_read_info(&now, builds[i]);
         expect("fragmentation");
-        assert_null(strstr(find("fragmentation")->remedy.text, "activedefrag"));
-        assert_non_null(strstr(find("fragmentation")->remedy.text, "restart"));
+        assert_null(strstr(finding("fragmentation")->remedy.text, "activedefrag"));
+        assert_non_null(strstr(finding("fragmentation")->remedy.text, "restart"));
     }
 }
 
@@ -128,8 +136,8 @@ static void where_config_is_blocked_the_parameter_is_named(void **state)
     grow_active(GB);
     snapshot_forget(&now, SOURCE_CONFIG, GAP_REFUSED "ERR unknown command");
     expect("fragmentation");
-    assert_null(strstr(find("fragmentation")->remedy.text, "CONFIG SET"));
-    assert_non_null(strstr(find("fragmentation")->remedy.text, "activedefrag yes"));
+    assert_null(strstr(finding("fragmentation")->remedy.text, "CONFIG SET"));
+    assert_non_null(strstr(finding("fragmentation")->remedy.text, "activedefrag yes"));
 }
 
 static void metadata_is_not_taken_for_dirty_pages(void **state)
@@ -177,13 +185,13 @@ static void tls_buffers_are_outside_the_allocator(void **state)
     f[F_CLIENT_BYTES] = 18000 * 20 * KB;
     f[F_RSS] = 2 * GB;
     expect("outside-allocator");
-    assert_non_null(strstr(find("outside-allocator")->evidence.text, "18,000 clients"));
+    assert_non_null(strstr(finding("outside-allocator")->evidence.text, "18,000 clients"));
 }
 
 static void swap_is_told_by_vmswap_and_forbids_defrag(void **state)
 {
     (void)state;
-    for (const double *size = sizes; *size; size++) {
+    for (const double *size = sizes; *size > 0; size++) {
         healthy(*size);
         f[F_RSS] -= *size / 2;
         expect("");
@@ -194,14 +202,14 @@ static void swap_is_told_by_vmswap_and_forbids_defrag(void **state)
 
         grow_active(*size);
         expect("fragmentation swap");
-        assert_null(strstr(find("fragmentation")->remedy.text, "activedefrag"));
+        assert_null(strstr(finding("fragmentation")->remedy.text, "activedefrag"));
     }
 }
 
 static void huge_pages_are_not_a_leak(void **state)
 {
     (void)state;
-    for (const double *size = sizes; *size; size++) {
+    for (const double *size = sizes; *size > 0; size++) {
         healthy(*size);
         f[F_HUGE_PAGES] = 0;
         expect("");
@@ -325,7 +333,7 @@ static void the_hosts_memory_is_a_ceiling_but_no_basis_for_advice(void **state)
     f[F_HOST_MEMORY] = 8 * GB;
     expect("no-headroom");
     assert_false(known(diagnosis.maxmemory));
-    assert_non_null(strstr(find("no-headroom")->remedy.text, "--memory-limit"));
+    assert_non_null(strstr(finding("no-headroom")->remedy.text, "--memory-limit"));
 }
 
 static void a_bloated_full_cache_is_warned_of_before_it_is_close(void **state)
@@ -442,9 +450,9 @@ static void replies_that_refer_to_values_do_not_take_their_place(void **state)
         replies_read_client_list(&now, line);
         expect("client-buffers");
         assert_true(diagnosis.process.bytes[ACCOUNT_DATA] > 90 * MB);
-        assert_false(known(find("client-buffers")->gain));
-        assert_non_null(strstr(find("client-buffers")->evidence.text, "slow"));
-        assert_non_null(strstr(find("client-buffers")->remedy.text,
+        assert_false(known(finding("client-buffers")->gain));
+        assert_non_null(strstr(finding("client-buffers")->evidence.text, "slow"));
+        assert_non_null(strstr(finding("client-buffers")->remedy.text,
                                i ? "client-output-buffer-limit" : "maxmemory-clients"));
     }
     healthy(100 * MB);
@@ -465,8 +473,8 @@ static void bins_are_read_once_in_each_layout(void **state)
 {
     (void)state;
     static const char *const tables[] = {
-        "  48 5 4800 900 1 800 1 950 1 1 100 3 2 256 3 0.130 4 0\n  48 5 48 1 1 0 0 1 1 1 1 1 1 "
-        "256 3 1 0",
+        ("  48 5 4800 900 1 800 1 950 1 1 100 3 2 256 3 0.130 4 0\n"
+         "  48 5 48 1 1 0 0 1 1 1 1 1 1 256 3 1 0"),
         "  48 5 4800 900 800 950 100 3 256 3 0.130 4 0",
         "  48 5 4800 900 100000000000000800 1 950 1 1 100 3 2 256 3 0.130 4 0",
     };
