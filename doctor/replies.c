@@ -240,6 +240,9 @@ bool replies_read_malloc_stats(struct snapshot *snapshot, const char *text)
     for (char line[LINE_SIZE]; next_line(&text, line);) {
         size_t count = snapshot->bin_count;
 
+        /* A row of the next table can pass for a bin by chance. */
+        if (after(line, "large:") && after(line, "curlextents"))
+            break;
         if (read_bin(line, &bin)) {
             if (count == SNAPSHOT_BINS || (count && bin.size <= snapshot->bins[count - 1].size))
                 break;

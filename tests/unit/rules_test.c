@@ -476,10 +476,13 @@ static void bins_are_read_once_in_each_layout(void **state)
         ("  48 5 4800 900 1 800 1 950 1 1 100 3 2 256 3 0.130 4 0\n"
          "  48 5 48 1 1 0 0 1 1 1 1 1 1 256 3 1 0"),
         "  48 5 4800 900 800 950 100 3 256 3 0.130 4 0",
+        ("  48 5 4800 900 800 950 100 3 256 3 0.130 4 0\n"
+         "large: size ind allocated nmalloc (#/sec) ndalloc (#/sec) nrequests (#/sec) curlextents\n"
+         "  20480 40 61440 6 6 3 3 160 160 3"),
         "  48 5 4800 900 100000000000000800 1 950 1 1 100 3 2 256 3 0.130 4 0",
     };
 
-    for (size_t i = 0; i < 3; i++) {
+    for (size_t i = 0; i < sizeof tables / sizeof *tables; i++) {
         snapshot_init(&now);
         assert_true(replies_read_malloc_stats(&now, tables[i]));
         assert_int_equal(now.bin_count, 1);
