@@ -61,10 +61,10 @@ static const char *past_decorations(const char *at)
     return at;
 }
 
-/* It may be in a table's first cell. */
+/* It may be in a table's first cell, or open a quoted string of many lines. */
 static bool starts_line(const char *text, const char *name)
 {
-    while (name > text && (name[-1] == ' ' || name[-1] == '|'))
+    while (name > text && (name[-1] == ' ' || name[-1] == '|' || is_quote(name[-1])))
         name--;
     return name == text || name[-1] == '\n';
 }

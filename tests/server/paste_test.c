@@ -203,6 +203,9 @@ static void settings_are_read_in_every_form(void **state)
         assert_string_equal(now->words[W_SAVE_POINTS], "");
         assert_contains(now->words[W_OUTPUT_LIMITS], "normal 0 0 0 ");
     }
+    /* The order is the server's, and any may come first. */
+    assert_true(paste_every_way("activedefrag\nyes\nmaxmemory\n5\n", false)->figures[F_DEFRAG_ON] ==
+                1);
 }
 
 static void several_replies_in_one_file_add_up(void **state)
